@@ -1,0 +1,32 @@
+"""The course's three settings, and where its own files are. Each is read when it is needed, so a cell can set it."""
+
+import os
+from pathlib import Path
+
+_PACKAGE = Path(__file__).parent
+ROOT = _PACKAGE / "bundled" if (_PACKAGE / "bundled").is_dir() else _PACKAGE.parent  # A wheel, or a checkout.
+FIXTURES = ROOT / "fixtures"
+
+
+class CourseError(Exception):
+    """Bad input or a bad setting. The message is one line that names the cause."""
+
+
+def use_real_model() -> bool:
+    """Only this flag turns the live model on. A key in the environment never does."""
+    value = os.environ.get("USE_REAL_MODEL", "").strip()
+    if value.lower() in ("1", "true", "yes", "on"):
+        return True
+    if value.lower() in ("", "0", "false", "no", "off"):
+        return False
+    raise CourseError(f"USE_REAL_MODEL is {value!r}. Set it to 1 for a live model, or to 0 to stay offline.")
+
+
+def home() -> Path:
+    """The folder for traces and state."""
+    return Path(os.environ.get("COURSE_HOME") or ".course").expanduser()
+
+
+def default_trace() -> Path:
+    """The file in which the desks keep their runs."""
+    return home() / "traces.jsonl"
