@@ -39,7 +39,7 @@ class _Knowledge:
     familiar: frozenset[str]
     topics: list[Topic]
     signs: dict[str, dict[str, list[list[str]]]]  # Kind, then label, then the groups of each sign.
-    replace: dict[str, str]
+    names: list[str]
 
 
 def understand(text: str) -> Understanding:
@@ -61,8 +61,8 @@ def understand(text: str) -> Understanding:
     topics = tuple(topic for topic in known.topics if topic.name in recognised)
     doubts = [*notes("doubts").values()] if topics else ["no routine topic"]
     # Names are set aside only here, so a warning typed where a signature belongs has been seen already.
-    for pattern, plain in known.replace.items():
-        text = re.sub(pattern, plain, text)
+    for pattern in known.names:
+        text = re.sub(pattern, " ", text)
     if topics:
         body = [known.vocabulary.read(sentence) for sentence in sentences(text)]
         doubts += [*islice(_other_requests(body), 1), *islice(_unfamiliar(body, known.familiar), 1)]
@@ -109,4 +109,4 @@ def _knowledge() -> _Knowledge:
         for kind, labels in data["signs"].items()
     }
     topics = [Topic(name, **details) for name, details in data["topics"].items()]
-    return _Knowledge(Vocabulary(data["groups"]), frozenset(stems(words)), topics, signs, data["replace"])
+    return _Knowledge(Vocabulary(data["groups"]), frozenset(stems(words)), topics, signs, [*data["names"].values()])
