@@ -48,7 +48,7 @@ def understand(text: str) -> Understanding:
     text = tidy(text)
     whole = [known.vocabulary.read(sentence) for sentence in sentences(text)]
 
-    def notes(kind: str) -> dict[str, str]:
+    def notes(kind: str, whole: list[Sentence] = whole) -> dict[str, str]:
         seen = {match.group for sentence in whole for match in sentence.matches}
         found = {}
         for label, signs in known.signs[kind].items():
@@ -57,7 +57,8 @@ def understand(text: str) -> Understanding:
                 found[label] = f"{label}: {quote}"
         return found
 
-    recognised = notes("topics")
+    # A subject line may name the service and the next sentence its symptom.
+    recognised = notes("topics") or notes("topics", [known.vocabulary.read(text)])
     topics = tuple(topic for topic in known.topics if topic.name in recognised)
     doubts = [*notes("doubts").values()] if topics else ["no routine topic"]
     # Names are set aside only here, so a warning typed where a signature belongs has been seen already.
