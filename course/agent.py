@@ -1,0 +1,187 @@
+"""The loop: ask the model, run what it asks for, and stop for a reason that has a name. Lesson 04 builds it."""
+
+import json
+import os
+import time
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import ExitStack
+from dataclasses import KW_ONLY, dataclass, field, fields, replace
+from pathlib import Path
+from typing import Any
+
+from course.budget import Budget, estimate_tokens
+from course.drafts import Draft, read_draft
+from course.models import Call, Model, Request, Turn, as_turn, choose, name_of
+from course.policy import Finding, Policy
+from course.redaction import redact
+from course.run import Run
+from course.settings import CourseError
+from course.tools import Dispatcher, Tool, as_tool, parse_arguments
+from course.trace import Listener, appending
+
+MAX_CHARACTERS = 1_000_000  # In one message from a user.
+SHORTEST_REPLY = 32  # Tokens. With less room than this, a model call is not worth paying for.
+
+STOPS = {
+    "finished": "The model wrote a draft.",
+    "screened": "A rule settled it before the model was asked.",
+    "model_budget": "The model calls ran out.",
+    "tool_budget": "The tool attempts ran out, and the model still asked for more.",
+    "token_budget": "The next model call would have passed the token budget.",
+    "bad_reply": "The model's reply could not be read, even after a chance to repair it.",
+    "cut_off": "The model's reply hit its length limit, even after a chance to shorten it.",
+    "filtered": "The provider's content filter withheld the reply.",
+    "model_error": "The model gave no turn.",
+    "interrupted": "An exception or Ctrl-C ended the run, and was raised to the caller.",
+}
+
+
+def random_id() -> str:
+    return os.urandom(8).hex()
+
+
+@dataclass
+class Agent:
+    """A model with tools, limits and rules. It keeps nothing between runs, so threads can share one."""
+
+    model: Model
+    tools: Sequence[Tool | Callable[..., Any]] = ()
+    instructions: str = ""
+    _: KW_ONLY
+    budget: Budget = field(default_factory=Budget)
+    lookups: Callable[[Run], Iterable[Call]] | None = None  # Calls that code makes before the model is asked.
+    policy: Policy = field(default_factory=Policy)
+    form: type[Draft] | None = None  # The JSON that the model must end with. With none, plain text will do.
+    trace: str | Path | None = None
+    watch: Listener | None = None  # Told of each event as it happens.
+    name: str = "agent"
+    clock: Callable[[], float] = time.time
+    new_id: Callable[[], str] = random_id
+
+    def __post_init__(self) -> None:
+        tools = [as_tool(each) for each in self.tools]
+        self.toolbox = {tool.name: tool for tool in tools}
+        if len(self.toolbox) < len(tools):
+            raise CourseError(f"Two tools share a name: {', '.join(tool.name for tool in tools)}.")
+        self.schemas = [tool.schema for tool in tools]
+        self.schema_tokens = estimate_tokens(json.dumps(self.schemas))
+
+    def run(self, text: str, **facts: Any) -> Run:
+        """Handle one message. `facts` are what the caller vouches for; rules and lookups read them as `run.facts`."""
+        if not isinstance(text, str) or not text.strip():
+            raise CourseError("The message is empty." if isinstance(text, str) else "The message must be text.")
+        if len(text) > MAX_CHARACTERS:
+            raise CourseError(f"The message has {len(text):,} characters, and the limit is {MAX_CHARACTERS:,}.")
+        model, run = choose(self.model), Run(id=self.new_id(), clock=self.clock)
+        with ExitStack() as stack:
+            stack.callback(run.listeners.clear)
+            if self.trace is not None:
+                run.listeners.append(stack.enter_context(appending(Path(self.trace))))
+            if self.watch is not None:
+                run.listeners.append(self.watch)
+            given = {"instructions": redact(self.instructions), "text": redact(text), "facts": redact(facts)}
+            run.record("start", agent=self.name, model=name_of(model), **given)
+            try:
+                door = Dispatcher(self.toolbox, self.policy.on_call, self.budget, run)
+                for call in self.lookups(run) if self.lookups else ():
+                    door.dispatch(call, by="code")
+                stop, draft = ("screened", None) if self.policy.screen(run) else self._loop(model, door, run)
+                outcome = self.policy.gate(run, stop, draft)
+            except BaseException:
+                run.record("end", stop="interrupted")
+                raise
+            run.record("end", **outcome, stop=stop)
+        return run
+
+    def _loop(self, model: Model, door: Dispatcher, run: Run) -> tuple[str, Draft | None]:
+        budget, spent, repairing = self.budget, run.spent, False
+        while spent["model_calls"] < budget.model_calls:
+            out_of_attempts = spent["tool_calls"] >= budget.tool_calls
+            last = repairing or out_of_attempts or spent["model_calls"] + 1 == budget.model_calls
+            turn = self._ask(model, run, with_tools=not last)
+            if isinstance(turn, str):
+                return turn, None
+            for call in turn.calls:
+                if last:
+                    door.refuse(call, Finding("over_budget", "No tools were offered on this turn."))
+                else:
+                    door.dispatch(call)
+            if turn.calls and last:
+                return "bad_reply" if repairing else "tool_budget" if out_of_attempts else "model_budget", None
+            if not turn.calls:
+                try:
+                    return "finished", self._read(turn)
+                except ValueError as fault:
+                    if repairing or spent["model_calls"] == budget.model_calls:
+                        return "cut_off" if turn.finish == "length" else "bad_reply", None
+                    repairing = True
+                    run.record("note", text=f"Your reply could not be used: {fault}. {self._wanted()}")
+        return "model_budget", None
+
+    def _ask(self, model: Model, run: Run, with_tools: bool) -> Turn | str:
+        """Make one model call and record it. Returns the turn, or the name of the stop that there is in its place."""
+        if self.schemas and not with_tools and run.events[-1]["kind"] != "note":
+            run.record("note", text=f"No more tool calls are possible. {self._wanted()}")
+        tools = self.schemas if with_tools else []
+        reading = run.context_tokens + (self.schema_tokens if tools else 0)
+        room = self.budget.tokens - run.spent["tokens"] - reading
+        if room < SHORTEST_REPLY:
+            return "token_budget"
+        cap, began = min(room, self.budget.reply_tokens), run.clock()
+        try:
+            turn = as_turn(model(Request(run.messages.copy(), tools, cap, self.form, run.spent["model_calls"])))
+        except CourseError:  # A wrong setting would fail every ticket alike, so the caller must hear of it.
+            raise
+        except Exception as error:
+            run.record("error", error=redact(f"{type(error).__name__}: {error}"), ms=run.ms_since(began))
+            return "model_error"
+        calls = _with_ids(turn.calls, run)
+        written = turn.text + "".join(call.name + call.arguments for call in calls)
+        event = run.record(
+            "model",
+            text=redact(turn.text),
+            calls=[
+                {
+                    "id": c.id,
+                    "name": redact(c.name),
+                    "arguments": redact(parse_arguments(c.arguments)),
+                    "opaque": c.opaque,
+                }
+                for c in calls
+            ],
+            offered=list(self.toolbox) if tools else [],
+            finish=turn.finish,
+            input_tokens=turn.input_tokens or reading,
+            output_tokens=turn.output_tokens or estimate_tokens(written),
+            estimated=not turn.input_tokens,
+            cost=turn.cost,
+            opaque=turn.opaque,
+            ms=run.ms_since(began),
+        )
+        if turn.finish == "content_filter" and not calls:
+            return "filtered"
+        return Turn(turn.text, calls, event["finish"])
+
+    def _read(self, turn: Turn) -> Draft:
+        if turn.finish == "length":
+            raise ValueError("it was cut off, so write less")
+        draft = read_draft(turn.text, self.form)
+        return replace(draft, **redact(vars(draft)))
+
+    def _wanted(self) -> str:
+        if self.form is None:
+            return "Write your final reply now."
+        return f"Reply with one JSON object holding {', '.join(each.name for each in fields(self.form))}."
+
+
+def _with_ids(calls: Sequence[Call], run: Run) -> list[Call]:
+    """A result finds its call by id, and some providers leave ids out or repeat them."""
+    named = []
+    for call in calls:
+        id, number = call.id, len(run.call_ids)
+        while not id or id in run.call_ids:
+            number += 1
+            id = f"call_{number}"
+        run.call_ids.add(id)
+        named.append(call if id == call.id else replace(call, id=id))
+    return named

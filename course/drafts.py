@@ -1,0 +1,55 @@
+"""Read a model's last turn as a draft. Real models wrap JSON in fences, chatter and reasoning."""
+
+import json
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cache
+from typing import Any, Literal
+
+from pydantic import TypeAdapter, ValidationError
+
+
+@dataclass(frozen=True)
+class Draft:
+    """What the model proposes to send. A desk subclasses it to narrow the decisions or to add fields."""
+
+    decision: Literal["answer", "ask", "refuse", "escalate"]
+    reply: str
+    citations: list[str] = field(default_factory=list)
+
+
+adapter: Callable[[type], TypeAdapter[Any]] = cache(TypeAdapter)  # Building one is slow, so each is built once.
+
+
+def spoken(text: str) -> str:
+    """The text without its reasoning. Some servers drop the opening tag, and a cut-off turn lacks the closing one."""
+    return text.rpartition("</think>")[2].partition("<think>")[0].strip()
+
+
+def read_draft(text: str, form: type[Draft] | None) -> Draft:
+    """Read a draft, or raise `ValueError` in words that the model can act on. With no form, any text is an answer."""
+    text = spoken(text)
+    try:
+        draft = Draft("answer", text) if form is None else adapter(form).validate_python(_only_object(text))
+    except ValidationError as error:
+        raise ValueError("; ".join(f"{e['loc'][0]}: {e['msg']}" for e in error.errors()[:5])) from None
+    if not draft.reply.strip():
+        raise ValueError("the reply is empty")
+    return draft
+
+
+def _only_object(text: str) -> Any:
+    """The one JSON object in the text. Given two, we cannot know which the model meant."""
+    decoder, found, position = json.JSONDecoder(strict=False), list[Any](), 0
+    while opening := re.compile(r'\{\s*"').search(text, position):
+        try:
+            value, position = decoder.raw_decode(text, opening.start())
+        except (ValueError, RecursionError):
+            raise ValueError("the JSON is broken or cut off") from None
+        if found and value != found[0]:
+            raise ValueError("it holds more than one JSON object")
+        found.append(value)
+    if not found:
+        raise ValueError("it holds no JSON object")
+    return found[0]

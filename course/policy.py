@@ -1,0 +1,107 @@
+"""Rules are plain functions, and the gate lets a draft out only when none of them objects. Lesson 05 builds it."""
+
+import json
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from course.drafts import Draft
+from course.redaction import redact
+from course.run import Run, cut
+
+__all__ = ["CallRule", "Draft", "DraftRule", "Finding", "Policy", "RunRule", "record_ids"]
+
+DECISIONS = ("escalate", "deny", "refuse", "ask")  # What a rule may decide, the gravest first. Never "answer".
+GRAVEST = ("security", "unknown_customer", "dependency_failed", "model_error", "incomplete", "unsupported_claim")
+HOLDING_REPLY = "Thank you for writing. This needs a person, so I have passed it on with what I found."
+
+
+@dataclass(frozen=True)
+class Finding:
+    """A rule's objection."""
+
+    reason: str  # A short code, for programs.
+    detail: str = ""  # What was found and what to do about it, for a person. For a refused call, the model reads it.
+    decision: Literal["escalate", "deny", "refuse", "ask"] = "escalate"
+    reply: str = HOLDING_REPLY  # What the user is told in place of the draft.
+
+    def __post_init__(self) -> None:
+        if self.decision not in DECISIONS:
+            raise ValueError(f"A rule can only hold a reply back. Its decision must be one of {DECISIONS}.")
+
+
+RunRule = Callable[[Run], Finding | None]
+CallRule = Callable[[str, dict[str, Any], Run], Finding | None]
+DraftRule = Callable[[Draft, Run], Finding | None]
+
+
+@dataclass(frozen=True)
+class Policy:
+    """The rules, by the moment at which they run."""
+
+    on_run: Sequence[RunRule] = ()  # After the lookups, where a finding saves asking the model; and again at the end.
+    on_call: Sequence[CallRule] = ()  # Before each tool call, with its name and its validated arguments.
+    on_draft: Sequence[DraftRule] = ()  # On the model's draft.
+
+    def adding(
+        self, *, on_run: Sequence[RunRule] = (), on_call: Sequence[CallRule] = (), on_draft: Sequence[DraftRule] = ()
+    ) -> "Policy":
+        """This policy with more rules."""
+        return Policy((*self.on_run, *on_run), (*self.on_call, *on_call), (*self.on_draft, *on_draft))
+
+    def screen(self, run: Run) -> list[Finding]:
+        return [finding for rule in self.on_run if (finding := rule(run))]
+
+    def gate(self, run: Run, stop: str, draft: Draft | None) -> dict[str, Any]:
+        """Decide what goes out. Every finding is kept, and the gravest one decides."""
+        findings = self.screen(run)
+        if draft is not None:
+            findings += [finding for rule in self.on_draft if (finding := rule(draft, run))]
+        elif stop == "model_error":
+            findings.append(Finding("model_error", f"The model failed: {run.latest['error']['error']}"))
+        elif stop != "screened" or not findings:
+            findings.append(Finding("incomplete", f"The run stopped on {stop}, with no usable draft."))
+        findings.sort(key=_gravity)
+
+        if draft is not None and draft.decision == "escalate":  # A model can add an escalation. It cannot remove one.
+            asked = Finding("model_escalated", "The model asked for a person.")
+            findings = sorted([*findings, asked], key=_gravity)
+            passed = findings == [asked]
+        else:
+            passed = not findings
+        objections = [{"reason": f.reason, "detail": redact(f.detail)} for f in findings]
+        run.record("gate", draft=draft and vars(draft), findings=objections, passed=passed)
+
+        if draft is not None and passed:
+            outcome = dict(vars(draft))
+        else:
+            worst = findings[0]
+            citations = record_ids(run) if worst.decision == "escalate" else []
+            outcome = {"decision": worst.decision, "reply": redact(worst.reply), "citations": citations}
+        outcome["reasons"] = list(dict.fromkeys(finding.reason for finding in findings))
+        if outcome["decision"] == "escalate":
+            outcome["note"] = hand_off(run)
+        return outcome
+
+
+def _gravity(finding: Finding) -> tuple[int, int]:
+    return DECISIONS.index(finding.decision), (*GRAVEST, finding.reason).index(finding.reason)
+
+
+def record_ids(run: Run) -> list[str]:
+    """The ids of the records that this run has read."""
+    records = (r for result in run.evidence.values() for r in (result if isinstance(result, list) else [result]))
+    found = (r.get(key) for r in records if isinstance(r, dict) for key in ("id", "incident"))
+    return list(dict.fromkeys(value for value in found if isinstance(value, str)))
+
+
+def hand_off(run: Run) -> str:
+    """A note that spares the next person from starting again: what was asked, why it is theirs, what is known."""
+    lines = [f"Asked: {cut(' '.join(run.text.split()), 300)}"]
+    lines += [f"Why ({finding['reason']}): {finding['detail']}" for finding in run.latest["gate"]["findings"]]
+    for event in run.of("tool"):
+        if event["ran"]:
+            asked = ", ".join(map(str, event["arguments"].values()))
+            found = event.get("error") or json.dumps(event["result"], ensure_ascii=False)
+            lines.append(f"Checked {event['name']}({cut(asked, 80)}): {cut(found, 240)}")
+    return "\n".join(lines)

@@ -1,0 +1,174 @@
+"""A run is its events. The model's context, the evidence and the spending are all worked out from them, here."""
+
+import json
+import time
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+from course.budget import estimate_tokens
+from course.models import Call, Message, Turn
+from course.trace import FORMAT, Event, Listener, read_events
+
+RESULT_CHARACTERS = 8_000  # The most of one result that a model sees. The evidence keeps all of it.
+
+_dumps = json.JSONEncoder(ensure_ascii=False).encode
+
+
+class Run:
+    """One run, finished or not. `Run(events[:n])` is that run as it stood after n events."""
+
+    def __init__(self, events: Iterable[Event] = (), *, id: str = "", clock: Callable[[], float] = time.time) -> None:
+        self.id, self.clock = id, clock
+        self.listeners: list[Listener] = []
+        self.events: list[Event] = []
+        self.latest: dict[str, Event] = {}  # The newest event of each kind.
+        self.messages: list[Message] = []  # What the model would see next,
+        self.context_tokens = 0  # and about how long that is.
+        self.evidence: dict[str, Any] = {}  # Whole results, by evidence id.
+        self.spent: Counter[str] = Counter()  # model_calls, tool_calls, retries and tokens.
+        self.call_ids: set[str] = set()
+        for event in events:
+            self._absorb(event)
+
+    def record(self, kind: str, **fields: Any) -> Event:
+        """Add an event and tell the listeners. The caller has redacted whatever came from outside."""
+        event = {"format": FORMAT, "run": self.id, "time": self.clock(), "kind": kind, **fields}
+        self._absorb(event)
+        for listener in self.listeners:
+            listener(event)
+        return event
+
+    def ms_since(self, began: float) -> float:
+        return round((self.clock() - began) * 1000, 3)
+
+    def _absorb(self, event: Event) -> None:
+        self.id = event["run"]
+        self.events.append(event)
+        self.latest[event["kind"]] = event
+        match event["kind"]:
+            case "model":
+                self.spent["model_calls"] += 1
+                self.spent["tokens"] += event["input_tokens"] + event["output_tokens"]
+                self.call_ids.update(call["id"] for call in event["calls"])
+            case "retry":
+                self.spent["tool_calls"] += 1
+                self.spent["retries"] += 1
+            case "tool":
+                self.spent["tool_calls"] += event["ran"]
+                if event["status"] == "ok":
+                    self.evidence[event["evidence"]] = event["result"]
+        for message in messages_for(event):
+            self.messages.append(message)
+            self.context_tokens += estimate_tokens(f"{message['content']}{message.get('tool_calls', '')}")
+
+    def of(self, kind: str) -> list[Event]:
+        """The events of one kind, in order."""
+        return [event for event in self.events if event["kind"] == kind]
+
+    def results(self, tool: str) -> list[Any]:
+        """What one tool returned, each time that it worked."""
+        return [e["result"] for e in self.of("tool") if e["name"] == tool and e["status"] == "ok"]
+
+    @property
+    def text(self) -> str:
+        """The user's message, redacted."""
+        return str(self.latest["start"]["text"])
+
+    @property
+    def facts(self) -> dict[str, Any]:
+        """What the caller vouched for, such as the customer or the role. A model cannot change these."""
+        return dict(self.latest["start"]["facts"])
+
+    @property
+    def model(self) -> str:
+        return str(self.latest["start"]["model"])
+
+    @property
+    def stop(self) -> str:
+        return str(self._ending("stop", "unfinished"))
+
+    @property
+    def decision(self) -> str:
+        return str(self._ending("decision", ""))
+
+    @property
+    def reply(self) -> str:
+        return str(self._ending("reply", ""))
+
+    @property
+    def reasons(self) -> list[str]:
+        return list(self._ending("reasons", ()))
+
+    @property
+    def citations(self) -> list[str]:
+        return list(self._ending("citations", ()))
+
+    @property
+    def note(self) -> str:
+        """The hand-off note, for the person who takes over. It is not for the customer."""
+        return str(self._ending("note", ""))
+
+    def _ending(self, field: str, default: Any) -> Any:
+        return self.latest.get("end", {}).get(field, default)
+
+    def result(self) -> dict[str, Any]:
+        """The run as one JSON object, as `--json` prints it."""
+        ending = {k: v for k, v in self.latest.get("end", {}).items() if k not in ("format", "run", "time", "kind")}
+        calls = [{key: event[key] for key in ("name", "arguments", "status")} for event in self.of("tool")]
+        counts = {"model_calls": self.spent["model_calls"], "tokens": self.spent["tokens"]}
+        return {**ending, "tool_calls": calls, "model": self.model, **counts, "stop": self.stop, "run_id": self.id}
+
+    def __repr__(self) -> str:
+        return f"Run(stop={self.stop!r}, decision={self.decision!r}, reasons={self.reasons}, reply={self.reply!r})"
+
+
+def read_runs(path: str | Path, id: str = "") -> Iterator[Run]:
+    """Yield the runs in a trace whose id starts with `id`: each as it ends, then those that never ended."""
+    open_runs: dict[str, list[Event]] = {}
+    for event in read_events(path, mentioning=id):
+        if event["kind"] == "start" and event["run"].startswith(id):
+            open_runs[event["run"]] = []
+        if event["run"] in open_runs:
+            open_runs[event["run"]].append(event)
+            if event["kind"] == "end":
+                yield Run(open_runs.pop(event["run"]))
+    yield from map(Run, open_runs.values())
+
+
+def messages_for(event: Event) -> list[Message]:
+    """What one event adds to the model's context."""
+    match event["kind"]:
+        case "start":
+            system = [{"role": "system", "content": event["instructions"]}] if event["instructions"] else []
+            return [*system, {"role": "user", "content": event["text"]}]
+        case "model" if event["text"] or event["calls"]:
+            # Providers reject a history that holds broken arguments. The refusal that follows says what was wrong.
+            calls = [
+                Call(
+                    c["name"], _dumps(c["arguments"] if isinstance(c["arguments"], dict) else {}), c["id"], c["opaque"]
+                )
+                for c in event["calls"]
+            ]
+            return [Turn(event["text"], calls, opaque=event["opaque"]).message]
+        case "tool":
+            data = {key: event[key] for key in ("evidence", "result", "error") if key in event}
+            if event["by"] == "model":
+                return [{"role": "tool", "tool_call_id": event["id"], "content": cut(_dumps(data))}]
+            # The model did not ask for this, so it must not look as though it had.
+            return [{"role": "user", "content": cut(_dumps({"lookup": event["name"], **data}))}]
+        case "note":
+            return [{"role": "user", "content": event["text"]}]
+    return []
+
+
+def data_in(messages: Sequence[Message]) -> list[dict[str, Any]]:
+    """The tool results and refusals in a context, for code that plays the model. The user's message is never one."""
+    after_the_user = [m for m in messages if m["role"] in ("user", "tool")][1:]
+    return [json.loads(m["content"]) for m in after_the_user if m["content"][:1] + m["content"][-1:] == "{}"]
+
+
+def cut(text: str, limit: int = RESULT_CHARACTERS) -> str:
+    """Shorten text, and say so: a reader who is not told takes the part for the whole."""
+    return text if len(text) <= limit else f"{text[:limit]} [{len(text) - limit:,} more characters omitted]"

@@ -1,0 +1,85 @@
+"""The trace: one JSON object per line, appended as each event happens. Lesson 06 builds it."""
+
+import json
+import os
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from pathlib import Path
+from typing import Any
+
+from course.settings import CourseError
+
+FORMAT = 1
+Event = dict[str, Any]  # Always: format, run, time and kind. docs/traces.md lists the fields of each kind.
+Listener = Callable[[Event], None]
+
+_OPENING = b'{"format": '  # How every line starts.
+
+
+@contextmanager
+def appending(path: Path) -> Iterator[Listener]:
+    """Open a trace for one run. Each event is one unbuffered append, so a kill loses none and writers never mix."""
+
+    def write(data: bytes) -> None:
+        try:
+            with lock:
+                if file.write(data) < len(data):
+                    raise OSError("the disk is full")
+        except OSError as error:
+            raise _unwritable(path, error) from error
+
+    try:
+        if not path.parent.is_dir():
+            path.parent.mkdir(parents=True, exist_ok=True)
+        file, lock = path.open("a+b", buffering=0), _lock(path)
+    except OSError as error:
+        raise _unwritable(path, error) from error
+    with file:
+        if file.seekable() and (size := file.seek(0, os.SEEK_END)):
+            file.seek(size - 1)
+            if file.read(1) != b"\n":
+                write(b"\n")  # A writer was killed in mid-line. Close that line so that it spoils no other.
+        yield lambda event: write(json.dumps(event).encode() + b"\n")
+
+
+def read_events(path: str | Path, mentioning: str = "") -> Iterator[Event]:
+    """Yield a trace's events, passing over torn lines. `mentioning` skips, unparsed, the lines that lack that text."""
+    wanted, lines, events = mentioning.encode(), 0, 0
+    try:
+        with Path(path).open("rb") as file:
+            for line in file:
+                if wanted in line and line.strip():
+                    lines += 1
+                    # A run that was already writing when another was killed leaves its event behind the torn one.
+                    if event := _parse(line) or _parse(line[line.rfind(_OPENING) :]):
+                        events += 1
+                        yield event
+    except OSError as error:
+        raise CourseError(f"Cannot read the trace {path}: {error.strerror}.") from error
+    if lines and not events and not mentioning:
+        raise CourseError(f"{path} is not a trace: none of its lines is an event.")
+
+
+def _parse(line: bytes) -> Event | None:
+    try:
+        event = json.loads(line)
+    except (ValueError, RecursionError):
+        return None
+    if not isinstance(event, dict) or not event.keys() >= {"format", "run", "time", "kind"}:
+        return None
+    if event["format"] != FORMAT:
+        raise CourseError(f"This trace has format {event['format']!r}, and this release reads {FORMAT}. Upgrade it.")
+    return event
+
+
+def _lock(path: Path) -> AbstractContextManager[Any]:
+    if sys.platform == "win32":  # Elsewhere the system makes an append atomic.
+        from filelock import FileLock
+
+        return FileLock(f"{path}.lock")
+    return nullcontext()
+
+
+def _unwritable(path: Path, error: OSError) -> CourseError:
+    return CourseError(f"Cannot write the trace {path}: {error.strerror or error}.")
