@@ -1,0 +1,118 @@
+"""The triage desk's rules. Each returns a finding, or None when it has no objection."""
+
+from typing import Any
+
+from course.claims import unsupported
+from course.desks.triage.ticket import ticket_of
+from course.policy import Draft, Finding, Policy, record_ids
+from course.run import Run
+
+
+def account(run: Run) -> dict[str, Any]:
+    """The customer's record, or an empty one if the run holds none."""
+    return next((record for record in run.results("get_customer") if "id" in record), {})
+
+
+# On the run: these need no draft, so a ticket that one of them settles costs no model call.
+
+
+def security(run: Run) -> Finding | None:
+    if signs := ticket_of(run).about.security:
+        reply = (
+            "Thank you for reporting this. I have passed it to our security team. "
+            "Please keep passwords, keys and codes out of your messages."
+        )
+        return Finding("security", f"{'; '.join(signs)}. Send this to the security team now.", reply=reply)
+    return None
+
+
+def known_customer(run: Run) -> Finding | None:
+    ticket = ticket_of(run)
+    if ticket.customer is None:
+        detail = "The ticket names several customers." if ticket.others else "The ticket names no customer."
+        reply = "Which account is this about? Please send your message again with the one customer id that is yours."
+        return Finding("missing_customer", detail, "ask", reply)
+    if run.results("get_customer") and not account(run):
+        return Finding("unknown_customer", f"There is no customer {ticket.customer}. Confirm who is writing.")
+    return None
+
+
+def own_account(run: Run) -> Finding | None:
+    ticket = ticket_of(run)
+    if ticket.customer and ticket.others:
+        others = ", ".join(ticket.others[:5])
+        return Finding("other_customer", f"{ticket.customer} asks about {others}. Check their right to know.")
+    return None
+
+
+def active_account(run: Run) -> Finding | None:
+    if (status := account(run).get("status", "active")) != "active":
+        return Finding("inactive_account", f"The account is {status}. Find out why before you advise them.")
+    return None
+
+
+def dependencies_answered(run: Run) -> Finding | None:
+    """Unknown is not healthy. The article search is left out: a reply can stand without it."""
+    required = [e for e in run.of("tool") if e["by"] == "code" and e["name"] != "search_articles"]
+    failed = [e["name"] for e in required if e["status"] != "ok" or e["result"].get("status") == "unknown"]
+    if failed:
+        return Finding("dependency_failed", f"No usable answer from {', '.join(dict.fromkeys(failed))}. Check by hand.")
+    return None
+
+
+def needs_a_person(run: Run) -> Finding | None:
+    if signs := ticket_of(run).about.person:
+        return Finding("needs_person", f"{'; '.join(signs)}. Only a person can settle this.")
+    return None
+
+
+def understood(run: Run) -> Finding | None:
+    """The catch-all: what nobody foresaw goes to a person. With no customer, asking for one comes first."""
+    ticket = ticket_of(run)
+    if ticket.customer and ticket.about.doubts and not (ticket.about.security or ticket.about.person):
+        return Finding("not_understood", f"Not clearly routine ({'; '.join(ticket.about.doubts)}). Read it in full.")
+    return None
+
+
+# On a call.
+
+
+def in_scope(name: str, arguments: dict[str, Any], run: Run) -> Finding | None:
+    """A run reads about its own customer and that customer's region, whatever the ticket or the model says."""
+    if name == "get_customer" and arguments["customer_id"] != (customer := ticket_of(run).customer):
+        return Finding("out_of_scope", f"Only the customer {customer} can be looked up.")
+    if name == "service_status" and arguments["region"] != (region := account(run).get("region")):
+        return Finding("out_of_scope", f"Only the customer's region, {region}, can be checked.")
+    return None
+
+
+# On the draft.
+
+
+def has_evidence(draft: Draft, run: Run) -> Finding | None:
+    """An answer needs something to answer from: for each problem, its article or an open incident."""
+    titles = {article["title"] for found in run.results("search_articles") for article in found}
+    in_incident = {status["service"] for status in run.results("service_status") if "incident" in status}
+    bare = [t.name for t in ticket_of(run).about.topics if t.query not in titles and t.service not in in_incident]
+    if draft.decision == "answer" and bare:
+        return Finding("no_evidence", f"No article or incident was found for {', '.join(bare)}. Answer it by hand.")
+    return None
+
+
+def cites_what_it_read(draft: Draft, run: Run) -> Finding | None:
+    if unread := sorted(set(draft.citations) - {*record_ids(run), *run.evidence}):
+        return Finding("unsupported_claim", f"The draft cites {', '.join(unread[:5])}, which this run never read.")
+    return None
+
+
+def claims_are_supported(draft: Draft, run: Run) -> Finding | None:
+    if faults := unsupported(draft.reply, list(run.evidence.values()), run.text):
+        return Finding("unsupported_claim", f"{'; '.join(faults[:5])}. The draft is in the trace; do not send it.")
+    return None
+
+
+POLICY = Policy(
+    on_run=(security, known_customer, own_account, active_account, dependencies_answered, needs_a_person, understood),
+    on_call=(in_scope,),
+    on_draft=(has_evidence, cites_what_it_read, claims_are_supported),
+)
