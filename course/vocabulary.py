@@ -26,7 +26,8 @@ class Match(NamedTuple):
 
 def tidy(text: str) -> str:
     """Straighten apostrophes, drop invisible characters and turn look-alike letters into plain ones."""
-    return unicodedata.normalize("NFKC", text.translate(TIDY))
+    # In short runs, because normalising a long run of accents takes quadratic time.
+    return re.sub(r".?[^\x00-\x7f]{1,64}", lambda run: unicodedata.normalize("NFKC", run[0]), text.translate(TIDY))
 
 
 def sentences(text: str) -> list[str]:

@@ -57,8 +57,10 @@ def understand(text: str) -> Understanding:
                 found[label] = f"{label}: {quote}"
         return found
 
-    # A subject line may name the service and the next sentence its symptom.
-    recognised = notes("topics") or notes("topics", [known.vocabulary.read(text)])
+    # A sign may span sentences, as in "My email was changed. Not by me."
+    joined = known.vocabulary.read(text)
+    security = notes("security", [*whole, joined])
+    recognised = notes("topics") or notes("topics", [joined])
     topics = tuple(topic for topic in known.topics if topic.name in recognised)
     doubts = [*notes("doubts").values()] if topics else ["no routine topic"]
     # Names are set aside only here, so a warning typed where a signature belongs has been seen already.
@@ -67,7 +69,7 @@ def understand(text: str) -> Understanding:
     if topics:
         body = [known.vocabulary.read(sentence) for sentence in sentences(text)]
         doubts += [*islice(_other_requests(body), 1), *islice(_unfamiliar(body, known.familiar), 1)]
-    return Understanding(topics, tuple(notes("security").values()), tuple(notes("person").values()), tuple(doubts))
+    return Understanding(topics, tuple(security.values()), tuple(notes("person").values()), tuple(doubts))
 
 
 def _covered(sentence: Sentence, groups: Iterable[str] | None = None) -> set[int]:
