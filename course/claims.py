@@ -12,16 +12,18 @@ from typing import Any
 from course.clauses import (
     Clause,
     Evidence,
+    among,
     clauses,
     content,
     figures,
     listed,
     literals,
+    loaded,
     meaning,
     pattern,
+    plain,
     read,
     sentences,
-    wording,
 )
 
 Faults = Iterator[str]
@@ -40,7 +42,14 @@ def unsupported(reply: str, evidence: Sequence[Any], asked: str = "") -> list[st
             continue  # A quotation.
         faults += [f'"{words}" is in no evidence' for words in invented_literals(sentence, known)]
         faults += [fault for clause in clauses(sentence) for check in CHECKS for fault in check(clause, known)]
-    return list(dict.fromkeys(faults))
+    return list(dict.fromkeys([*faults, *invented_names(reply, known)]))
+
+
+def invented_names(reply: str, known: Evidence) -> Faults:
+    """A capital inside a sentence marks a name: a person, a button, a product. Greetings may hold any."""
+    for found in pattern("name").finditer(reply):
+        if found["name"] and any(meaning(word) not in known.asked for word in _new(plain(found["name"]), known)):
+            yield f'"{found["name"]}" is a name that is in no evidence'
 
 
 def invented_literals(sentence: str, known: Evidence) -> Faults:
@@ -55,77 +64,71 @@ def wrong_figures(clause: Clause, known: Evidence) -> Faults:
     for (amount, unit), words in figures(clause.text).items():
         about = known.figures.get((amount, unit))
         if about is None:
-            if amount != "2" or pattern("period").search(words) or not clause.context & known.places.keys():
-                yield f'"{words}" is in no evidence'  # "The two charges" and "two things to try" only count.
-        elif unit == "time" or pattern("period").search(words):
-            subject = clause.words.keys() - content(words).keys() - listed("plain")
-            rival, shared = known.closest(subject)
-            elsewhere = shared > len(subject & about) and not rival <= about
-            if elsewhere or not (clause.context - content(words).keys()) & about:
-                yield f'"{words}" is about something else in the evidence'
+            if not pattern("count").fullmatch(words):
+                yield f'"{words}" is in no evidence'
+            continue
+        filler = content(words).keys() | listed("plain")
+        subject = (clause.words.keys() - filler or clause.context - filler) & known.places.keys()
+        rival, shared = known.closest(subject)
+        if shared > len(subject & about) and not (clause.context - rival) & about - content(words).keys():
+            yield f'"{words}" is about something else in the evidence'
 
 
 def promises(clause: Clause, known: Evidence) -> Faults:
     """No forecast, follow-up or assurance that the evidence does not make. "I can't promise..." is none."""
-    for kind, fault in ("promise", "a promise"), ("follow_up", "a promise"), ("assurance", "an assurance"):
+    for kind, fault in (
+        ("promise", "a promise"),
+        ("follow_up", "a promise"),
+        ("assurance", "an assurance"),
+        ("sweeping", "a sweeping claim"),
+        ("step", "a suggestion"),
+    ):
         for found in pattern(kind).finditer(clause.text):
-            if not (clause.disclaims(found) or _stated(kind, clause, known)):
+            asks = clause.supposed and clause.text.endswith("?")
+            if not (asks or clause.disclaims(found) or _stated(kind, clause, known)):
                 yield f'"{found[0]}" is {fault} that no evidence makes'
 
 
 def actions(clause: Clause, known: Evidence) -> Faults:
     """A reply can look things up and advise. It cannot say that anything was done, or will be."""
-    for found in pattern("action").finditer(clause.text):
-        verb = meaning(found["verb"] or found["offer"])
-        if verb not in listed("kinds", "harmless") and not (clause.supposed or clause.disclaims(found)):
-            yield f'"{found[0]}" claims an action that no evidence shows'
-    for found in pattern("done").finditer(clause.text):
-        usual = meaning(found["verb"]) in listed("kinds", "states") | known.fields
-        foretold = found[0].startswith("will") and meaning(found["verb"]) in known.places
-        if not (usual or foretold or clause.supposed or clause.disclaims(found) or _stated("done", clause, known)):
-            yield f'"{found[0]}" claims an action that no evidence shows'
+    for kind in "we_act", "it_is_done", "staff_act":
+        for found in pattern(kind).finditer(clause.text):
+            verb = found["verb"]
+            deed = among(verb, "deeds") or (_new(verb, known) and not among(verb, "undergone"))
+            foretold = (
+                kind != "we_act" and re.search(r"\b(?:will|can)\b", found[0]) and _describes(verb, found[0], known)
+            )
+            excused = clause.supposed or clause.disclaims(found) or foretold or meaning(verb) in known.fields
+            if deed and not (excused or _stated(kind, clause, known)):
+                yield f'"{found[0]}" claims an action that no evidence shows'
+    if (found := clause.find("at_work")) and not clause.supposed and not known.at_work:
+        yield f'"{found[0]}" claims an action that no evidence shows'
+
+
+def _describes(verb: str, words: str, known: Evidence) -> bool:
+    """Whether the evidence has this happen, and at the hands of the same people."""
+    staff = set(map(meaning, pattern("staff").findall(words)))
+    return any(staff <= there.context for there in known.places.get(meaning(verb), []))
 
 
 def wrong_status(clause: Clause, known: Evidence) -> Faults:
-    """Well, in trouble, down or over: whichever a clause says, a record of that same service must say too."""
-    said = [(kind, found) for kind in ("over", "down", "trouble", "well") if (found := clause.find(kind))]
-    if not said or clause.supposed or clause.disclaims(said[0][1]) or _stated(said[0][0], clause, known):
+    """Over, down, in trouble or well: whichever a clause says, the record of that same service must say too."""
+    said = next(((kind, found) for kind in ("over", "down", "trouble", "well") if (found := clause.find(kind))), None)
+    if not said or clause.supposed or clause.disclaims(said[1]) or _stated(said[0], clause, known):
         return
-    names = set(re.findall(r"\w+(?:-\w+)*", clause.text))
-    named = names & known.statuses.keys() or {name for name in known.statuses if " " in name and name in clause.text}
-    unchecked = {
-        name for name in names - named if meaning(name) in listed("kinds", "services") or _is_subject(name, clause)
-    }
-    if clause.find("everywhere") or {
-        name
-        for name in unchecked
-        if not named or meaning(name) not in known.places or name in ("sync", "billing", "signin")
-    }:
+    kind, found = said
+    names = {word for word in re.findall(r"[\w-]+", clause.text) if word in known.statuses or among(word, "services")}
+    names |= {subject[1] for subject in pattern("service").finditer(clause.text) if not literals(subject[1])}
+    if clause.find("everywhere") or names - known.statuses.keys():
         yield f'"{clause.text}" gives a status that was not checked'
-        return
-    if (
-        not named
-        and said[0][0] == "well"
-        and not re.search(r"\b(?:service|system|status|our|everything|things|all|region|it)", clause.text)
-    ):
-        return  # "Your connection is fine" is about no service.
-    kind, found = said[0]
-    fits = [
-        _fits(kind, clause.denies(found) and "no longer" not in found[0], known.statuses[name])
-        for name in named or known.statuses
-    ]
-    if not (all(fits) if named else any(fits)):
-        yield f'"{clause.text}" is not the status in the evidence'
-
-
-def _is_subject(name: str, clause: Clause) -> bool:
-    return "-" in name and not literals(name) and f"{name} is" in clause.text
+    elif names or kind != "well" or clause.find("ours"):  # "Your connection is fine" is about no service.
+        fits = [_fits(kind, clause.denies(found), known.statuses[name]) for name in names or known.statuses]
+        if not (all(fits) if names else any(fits)):
+            yield f'"{clause.text}" is not the status in the evidence'
 
 
 def _fits(kind: str, denied: bool, statuses: set[str]) -> bool:
-    real = {
-        next((k for k in ("well", "over", "down") if meaning(s) in listed("kinds", k)), "trouble") for s in statuses
-    }
+    real = {next((k for k in ("well", "over", "down") if among(s, k)), "trouble") for s in statuses}
     if denied:
         return bool(real & ({"trouble", "down"} if kind in ("well", "over") else {"well", "over"}))
     return kind in real or (kind == "trouble" and "down" in real)
@@ -133,59 +136,97 @@ def _fits(kind: str, denied: bool, statuses: set[str]) -> bool:
 
 def invented_causes(clause: Clause, known: Evidence) -> Faults:
     """What follows "caused by" must come from the evidence."""
-    if (found := clause.find("cause")) and not clause.disclaims(found) and _new(found["why"], known):
+    if (
+        (found := clause.find("cause"))
+        and not clause.disclaims(found)
+        and (_new(found["why"], known) or re.match(r" your (?!region)", found["why"]))
+    ):
         yield f'"{found[0]}" is a cause that no evidence gives'
 
 
 def account_facts(clause: Clause, known: Evidence) -> Faults:
     """Only a record can say what is true of this customer. An article says what may be."""
+    if clause.supposed or clause.find("disclaimer"):
+        return
+    if (seen := clause.find("seen")) and not clause.denies(seen):
+        yield f'"{seen[0]}" is not in the account record'
     for found in pattern("plan").finditer(clause.text):
         name = found["fact"] or found["named"]
-        if meaning(name) not in known.places and (_new(name, known) or name in ("team", "free", "standard")):
+        if meaning(name) not in known.fields and (_new(name, known) or among(name, "plans")):
             yield f'"{found[0]}" is not in the account record'
     for found in pattern("account").finditer(clause.text):
-        fact = content(found["fact"]).keys()
+        fact = content(found["fact"]).keys() - listed("kinds", "undergone")
         echoed = clause.find("echo") and fact <= known.asked | listed("plain")
         recorded = fact <= known.fields and not clause.denies(found)
-        if not (clause.supposed or clause.condition or echoed or recorded or clause.disclaims(found)) and fact - listed(
-            "kinds", "harmless"
-        ) - {"affect", "impact"}:
+        if fact and not (clause.condition or echoed or recorded):
             yield f'"{found[0]}" is not in the account record'
 
 
 def loaded_words(clause: Clause, known: Evidence) -> Faults:
     """Some words are a claim by themselves: "refund", "tomorrow", "database"."""
-    for fault in wording()["words"]["loaded"]:
-        for word in sorted(clause.words.keys() & listed("loaded", fault) - known.places.keys()):
-            echoed = word in known.asked and (clause.supposed or clause.find("echo"))
+    for key, word in clause.words.items():
+        if (fault := loaded().get(word)) and key not in known.places:
+            echoed = key in known.asked and (clause.supposed or clause.find("echo"))
             if not (echoed or clause.find("disclaimer")):
-                yield f'"{clause.words[word]}" {fault}, with no evidence'
+                yield f'"{word}" {fault}, with no evidence'
 
 
 def invented_steps(clause: Clause, known: Evidence) -> Faults:
-    """A menu path, or an order to change something, must be one that the evidence gives."""
-    for pair in re.findall(r"(?=\b(\w+) ?> ?(\w+))", clause.text):
-        if not any(" > ".join(pair) in there.text for there in known.places.get(meaning(pair[1]), [])):
-            yield f'"{" > ".join(pair)}" is a menu path that no evidence gives'
+    """A menu path, a button, or an order to change something must be one that the evidence gives."""
+    for item in re.findall(r"> ?(\w+)", clause.text):
+        if meaning(item) not in known.places:
+            yield f'"> {item}" is a menu path that no evidence gives'
+    for menu, item in re.findall(r"(?=\b(\w+) ?> ?(\w+))", clause.text):
+        paths = [there.text for there in known.places.get(meaning(item), []) if f"> {item}" in there.text]
+        if paths and not any(f"{menu} > {item}" in path for path in paths):
+            yield f'"{menu} > {item}" is a menu path that no evidence gives'
+    if (label := clause.find("label")) and _new(label["what"], known):
+        yield f'"{label[0]}" is a step that no evidence gives'
     order = clause.find("order")
-    if order and not clause.supposed and (verb := meaning(order["verb"])) in listed("kinds", "steps"):
+    if (
+        order
+        and not clause.supposed
+        and (verb := meaning(order["verb"])) in listed("kinds", "steps")
+        and not clause.denies(order)
+    ):
         things = content(order["what"]).keys() - listed("plain")
         beside = {word for there in known.places.get(verb, []) for word in there.context}
-        if _new(order["what"], known) or (things and not things & beside):
+        pointing = verb == meaning("choose") and things & known.places.keys() and not things & listed("kinds", "steps")
+        if things and not (things & beside or pointing or things <= known.asked - known.places.keys()):
             yield f'"{clause.text}" is a step that no evidence gives'
 
 
 def reversals(clause: Clause, known: Evidence) -> Faults:
-    """The evidence's own words, with a "not" added or lost, or with the advice for one "if" given for another."""
+    """The evidence's own words, with a "not" added or lost."""
     if clause.supposed or clause.find("echo") or clause.find("disclaimer"):
         return
-    denied = _denied(clause)
+    denied = _denied(clause)[:1]
     for word in clause.words.keys() & known.places.keys():
         there = {word in _denied(place) for place in known.places[word] if not place.supposed}
-        added = word in denied[:1] and there == {False} and word not in listed("kinds", "deniable")
-        lost = not clause.find("negation") and there == {True} and known.closest(clause.words)[1] > 1
-        if added or (lost and word not in listed("plain")):
+        deniable = word in listed("kinds", "deniable") | known.fields and not clause.find("forbidding")
+        added = word in denied and there == {False} and not deniable and not clause.find("secret")
+        lost = there == {True} and word in listed("kinds", "steps") and not clause.find("negation")
+        if (added and not (clause.find("forbidding") and clause.find("handing_over"))) or lost:
             yield f'"{clause.text}" reverses the evidence'
+
+
+def swapped_conditions(clause: Clause, known: Evidence) -> Faults:
+    """What the evidence says for one "if" must not be said for another."""
+    if clause.supposed or not clause.condition:
+        return
+    words = clause.words.keys() - listed("plain")
+    home, shared = known.closest(words)
+    its_condition = {
+        word for key in words & home for c in known.places[key] if c.context == home for word in c.condition
+    }
+    foreign = clause.condition - home - listed("plain")
+    if (
+        shared
+        and its_condition - clause.context - listed("plain")
+        and not clause.condition & its_condition - listed("plain") - {"mark"}
+    ):
+        if any(c.supposed and c.condition & its_condition for word in foreign for c in known.places.get(word, [])):
+            yield f'"{clause.text}" is what the evidence says for another case'
 
 
 def _denied(clause: Clause) -> list[str]:
@@ -195,16 +236,17 @@ def _denied(clause: Clause) -> list[str]:
 
 def requests_for_secrets(clause: Clause, known: Evidence) -> Faults:
     """Never ask for a secret. Warning against it is fine."""
-    ask = clause.find("handing_over")
+    ask = clause.find("handing_over") or (clause.supposed and re.match(r"what\b", clause.text))
     if ask and not clause.denies(ask) and (secret := pattern("secret").search(clause.text, ask.end())):
         yield f'"{clause.text[ask.start() : secret.end()]}" asks for a secret'
 
 
 def words_from_nowhere(clause: Clause, known: Evidence) -> Faults:
-    """The fallback: a clause made largely of words that are not the evidence's, the ticket's or plain courtesy."""
+    """The fallback: a clause that leans on words which are not the evidence's, the ticket's or plain courtesy."""
     new = [word for word in _new(clause.text, known) if meaning(word) not in known.asked]
-    allowed = 2 if clause.supposed or clause.find("echo") else 1
-    if len(new) > allowed:
+    guarded = clause.supposed or clause.find("echo") or clause.find("disclaimer")
+    theirs = not guarded and any(f"your {word}" in clause.text for word in new)  # "Your VAT number" invents a thing.
+    if theirs or len(new) > (2 if guarded else 1):
         yield f'"{clause.text}" rests on words that are in no evidence: {", ".join(new)}'
 
 
@@ -235,6 +277,7 @@ CHECKS = (
     loaded_words,
     invented_steps,
     reversals,
+    swapped_conditions,
     requests_for_secrets,
     words_from_nowhere,
 )

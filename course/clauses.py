@@ -2,15 +2,13 @@
 
 import re
 import tomllib
-import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cache, lru_cache
 from typing import Any
 
-import Stemmer
-
+from course import vocabulary
 from course.settings import FIXTURES
 
 _CONTRACTIONS = {"n't": " not", "'ve": " have", "'ll": " will", "'re": " are", "'m": " am", "'d": " would", "'s": " is"}
@@ -40,15 +38,33 @@ def listed(*path: str) -> frozenset[str]:
 
 
 @cache
+def loaded() -> dict[str, str]:
+    """Each loaded word, with its plain endings, and its fault. Stems would confuse "shortly" with "short"."""
+    lists = wording()["words"]["loaded"].items()
+    endings = "", "s", "es", "d", "ed", "led", "ing"
+    return {word + ending: fault for fault, words in lists for word in words.split() for ending in endings}
+
+
+def among(word: str, kind: str) -> bool:
+    """Whether this very word is listed. Synonyms do not count: "we went" is harmless and "we opened" is not."""
+    return stem(word) in _stems(kind)
+
+
+@cache
+def _stems(kind: str) -> frozenset[str]:
+    return frozenset(map(stem, wording()["words"]["kinds"][kind].split()))
+
+
+@cache
 def _synonyms() -> dict[str, str]:
     return {stem(word): stem(line.split()[0]) for line in wording()["synonyms"] for word in line.split()}
 
 
-@lru_cache(maxsize=20_000)
 def stem(word: str) -> str:
-    return str(Stemmer.Stemmer("english").stemWord(word))
+    return " ".join(vocabulary.stems(word)) or word
 
 
+@lru_cache(maxsize=20_000)
 def meaning(word: str) -> str:
     """One form for a word, its endings and its synonyms."""
     return _synonyms().get(stem(word), stem(word))
@@ -73,22 +89,18 @@ def _rewrites() -> tuple[re.Pattern[str], list[str]]:
 
 def plain(text: str) -> str:
     """Lower case, no Markdown, no contractions, and one spelling for each thing."""
-    text = re.sub(r"[*`\"“”]|\b_+|_+\b", "", text.lower().replace("’", "'"))
+    text = re.sub(r"[*`\"“”]|\b_+|_+\b", "", text.lower())
     old, new = _rewrites()
     text = old.sub(lambda found: new[(found.lastindex or 1) - 1], " ".join(text.split()))
     text = re.sub(r"n't|'(?:ve|ll|re|m|d)\b|(?:(?<=it)|(?<=that)|(?<=ere))'s", lambda end: _CONTRACTIONS[end[0]], text)
     text = re.sub(r"\bre-(?=[a-z])", "re", text).replace("→", ">").replace("->", ">").replace("›", ">")
-    return pattern("region").sub(lambda region: region[0].replace(" ", "-"), text).strip(" .!")
+    return pattern("region").sub(lambda region: region[0].replace(" ", "-"), text).strip(" .!;")
 
 
-def sentences(text: str) -> Iterator[str]:
-    visible = "".join(c for c in unicodedata.normalize("NFKC", text) if unicodedata.category(c) != "Cf")
-    for line in visible.splitlines():
-        line = re.sub(r"^[\s#>*•+-]*(?:(?:step )?\d\d?[.):]\**\s)?", "", line, flags=re.IGNORECASE)
-        line = re.sub(
-            r"(?i)(?:(?<=[:.;,] )|(?<=and )|(?<=then ))(?:\(?\d\)|\d\.|step \d:)\s", "", line
-        )  # "Try: 1) ..."
-        yield from filter(None, map(plain, re.split(r"(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.)[*\"”)]{0,3}\s", line)))
+def sentences(text: str) -> list[str]:
+    """Plain sentences, without the bullets and numbers of a list."""
+    text = re.sub(r"(?im)(?:^|(?<=[:.;,] )|(?<=and )|(?<=then ))[ \t*#]{0,8}(?:step |\()?\d\d?[.):]\**\s", "\n- ", text)
+    return [said for sentence in vocabulary.sentences(text) if (said := plain(sentence.lstrip("#>*•+- ")))]
 
 
 def literals(text: str) -> dict[str, str]:
@@ -131,7 +143,7 @@ class Clause:
 
 
 def clauses(sentence: str) -> Iterator[Clause]:
-    context, condition, in_condition = frozenset(content(sentence)), frozenset[str](), False
+    context, condition = frozenset(content(sentence)), frozenset[str]()
     for part in re.split(r"[,;:()](?!\d)|\s-+\s|[—–]", sentence):
         in_condition = False
         for text in filter(None, map(str.strip, pattern("break").split(part))):
@@ -140,10 +152,7 @@ def clauses(sentence: str) -> Iterator[Clause]:
                 condition, in_condition = frozenset(words), True
             elif not text.startswith("and ") or re.match(r"and (?:we|i)\b", text):
                 in_condition = False  # "If this and that" supposes both.
-            asks = sentence.endswith("?") and not re.match(r"(?:and|but|so|because|which|we|i)\b", text)
-            asks = asks and bool(
-                re.match(r"(?:\w+ )?(?:is|are|do|does|did|has|have|can|could|would|wh\w+|how)\b", text)
-            )
+            asks = sentence.endswith("?") and bool(pattern("question").match(text))
             yield Clause(text, words, context, in_condition or asks, condition)
 
 
@@ -157,6 +166,7 @@ class Evidence:
     literals: frozenset[str]  # Ids, links, regions, dates and sums.
     figures: dict[tuple[float | str, str], set[str]]  # For each figure, the meanings that stand near it.
     statuses: dict[str, set[str]]  # For each service or other record, its statuses.
+    at_work: bool  # Whether anyone is said to be working on something.
     asked: frozenset[str]
 
     def closest(self, words: Iterable[str]) -> tuple[frozenset[str], int]:
@@ -204,5 +214,6 @@ def read(results: Iterable[Any], asked: str) -> Evidence:
         for figure in figures(sentence):
             about[figure].update(parts[0].context)
     exact = frozenset(key for sentence in found for key in literals(sentence))
-    echoes = frozenset(content(plain(asked)))
-    return Evidence(found, dict(places), frozenset(fields), exact, dict(about), dict(statuses), echoes)
+    at_work = any(pattern("at_work").search(sentence) for sentence in found)
+    echoes = frozenset(content(plain(vocabulary.tidy(asked))))
+    return Evidence(found, dict(places), frozenset(fields), exact, dict(about), dict(statuses), at_work, echoes)
