@@ -1,4 +1,4 @@
-"""The course's three settings, and where its own files are. Each is read when it is needed, so a cell can set it."""
+"""The course's settings, and where its own files are. Each is read when it is needed, so a cell can set it."""
 
 import os
 from pathlib import Path
@@ -12,14 +12,19 @@ class CourseError(Exception):
     """Bad input or a bad setting. The message is one line that names the cause."""
 
 
-def use_real_model() -> bool:
-    """Only this flag turns the live model on. A key in the environment never does."""
-    value = os.environ.get("USE_REAL_MODEL", "").strip()
+def flag(name: str) -> bool:
+    """A setting that is on or off. A value that is neither is an error: a guess could cost money."""
+    value = os.environ.get(name, "").strip()
     if value.lower() in ("1", "true", "yes", "on"):
         return True
     if value.lower() in ("", "0", "false", "no", "off"):
         return False
-    raise CourseError(f"USE_REAL_MODEL is {value!r}. Set it to 1 for a live model, or to 0 to stay offline.")
+    raise CourseError(f"{name} is {value!r}. Set it to 1 to turn it on, or to 0 to turn it off.")
+
+
+def use_real_model() -> bool:
+    """Only this flag turns the live model on. A key in the environment never does."""
+    return flag("USE_REAL_MODEL")
 
 
 def home() -> Path:
