@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from course.settings import use_real_model
+from course.settings import CourseError, file_setting, use_real_model
 
 Message = dict[str, Any]
 
@@ -127,12 +127,20 @@ class Planner:
 
 
 def choose(model: Model) -> Model:
-    """The model to use right now: the live one if the flag is on and `model` only stands in for it."""
-    if getattr(model, "stands_in", False) and use_real_model():
-        from course.live import Live  # Imported late: the offline course never loads it.
+    """The model to use right now. One that only stands in gives way to the live model, or to a replay of it."""
+    if not getattr(model, "stands_in", False):
+        return model
+    live, replaying = use_real_model(), file_setting("COURSE_REPLAY")
+    if live and replaying:
+        raise CourseError("USE_REAL_MODEL and COURSE_REPLAY are both set. Unset the one that you do not want.")
+    if not (live or replaying):
+        return model
+    from course.live import Live  # Imported late: both modules build on this one.
+    from course.recordings import Recording, replay
 
-        return Live()
-    return model
+    if replaying:
+        return replay(replaying)
+    return Recording(Live(), path) if (path := file_setting("COURSE_RECORD")) else Live()
 
 
 def name_of(model: Model) -> str:

@@ -27,6 +27,12 @@ def use_real_model() -> bool:
     return flag("USE_REAL_MODEL")
 
 
+def file_setting(name: str) -> Path | None:
+    """A setting that names a file, or None when it is unset or empty."""
+    value = os.environ.get(name, "").strip()
+    return Path(value).expanduser() if value else None
+
+
 def home() -> Path:
     """The folder for traces and state."""
     return Path(os.environ.get("COURSE_HOME") or ".course").expanduser()
