@@ -1,0 +1,78 @@
+"""What every desk's command does: take one message or a file of them, run each, and print the results in order."""
+
+import os
+import re
+import time
+from collections import Counter
+from collections.abc import Callable
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from course.cli.terminal import complain, emit, one_line, progress, say
+from course.cli.views import count, duration, show_call, show_result
+from course.inbox import BadRow, Message, read_messages
+from course.run import Run
+from course.settings import CourseError
+from course.trace import Listener
+
+Text = Annotated[str | None, typer.Argument(metavar="[TEXT]", help="One message, in quotes.", show_default=False)]
+File = Annotated[Path | None, typer.Option("--file", metavar="F", help="Many messages: a CSV, TSV or JSONL file.")]
+Desk = Callable[[Message, Listener | None], Run]  # Runs one message. The listener is the agent's `watch`.
+Show = Callable[[Run], None]
+
+
+def serve(desk: Desk, text: str | None, file: Path | None, as_json: bool, show: Show = show_result) -> None:
+    """The body of a command that takes `TEXT | --file F` and `--json`."""
+    if text is not None and file is None:
+        message = Message(typed(text))
+        serve_one(lambda watch: desk(message, watch), as_json, show)
+    elif file is not None and text is None:
+        _serve_file(desk, file, as_json, show)
+    else:
+        raise CourseError(f"Give a message in quotes or --file F{', but not both' if file else ''}.")
+
+
+def serve_one(work: Callable[[Listener | None], Run], as_json: bool, show: Show = show_result) -> Run:
+    """Make one run, showing its tool calls as they happen, and print its result."""
+    run = work(None if as_json else show_call)
+    if as_json:
+        emit(run.result())
+    else:
+        say()
+        show(run)
+    return run
+
+
+def typed(argument: str) -> str:
+    """An argument as well-formed text. Python hands over bytes that the locale cannot read as stray surrogates."""
+    return os.fsencode(argument).decode(errors="replace") if re.search(r"[\ud800-\udfff]", argument) else argument
+
+
+def _serve_file(desk: Desk, file: Path, as_json: bool, show: Show) -> None:
+    tally, began = Counter[str](), time.perf_counter()
+    # A pipe can be read only once, so its length stays unknown.
+    with progress(lambda: sum(1 for _ in read_messages(file)) if file.is_file() else None) as advance:
+        for message in read_messages(file):
+            if isinstance(message, BadRow):
+                tally["unreadable"] += 1
+                complain(f"{file}, row {message.row}: {message.error}")
+                if as_json:  # It keeps its place, so that the results line up with the rows.
+                    emit({"error": message.error, "row": message.row})
+            else:
+                run = desk(message, None)
+                tally[run.decision] += 1
+                if as_json:
+                    emit(run.result())
+                else:
+                    label = f"Row {message.row}" + (f" ({one_line(message.id, 40)})" if message.id else "")
+                    say((f"{label}: {one_line(run.text)}", "bold underline"))
+                    show(run)
+                    say()
+            advance()
+    if not as_json:
+        shares = ", ".join(f"{number:,} {name}" for name, number in tally.most_common())
+        say(f"{count(tally.total(), 'message')} in {duration((time.perf_counter() - began) * 1000)}: {shares}.")
+    if tally["unreadable"]:
+        raise typer.Exit(2)

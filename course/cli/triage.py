@@ -1,0 +1,30 @@
+"""`course triage`."""
+
+from typing import Annotated
+
+import typer
+
+from course.cli.desk import File, Text, serve, typed
+from course.cli.terminal import Json
+from course.inbox import Message
+from course.run import Run
+from course.trace import Listener
+
+app = typer.Typer()
+
+
+@app.command()
+def triage(
+    text: Text = None,
+    customer: Annotated[str, typer.Option(metavar="ID", help="Whose ticket it is, unless its row says.")] = "",
+    file: File = None,
+    fault: Annotated[list[str] | None, typer.Option(metavar="NAME", help="Break a tool, as in status_down.")] = None,
+    as_json: Json = False,
+) -> None:
+    """Answer a customer's ticket, or hand it to a person."""
+    from course.desks.triage import triage
+
+    def desk(message: Message, watch: Listener | None) -> Run:
+        return triage(message.text, message.customer or typed(customer) or None, faults=fault or (), watch=watch)
+
+    serve(desk, text, file, as_json)
