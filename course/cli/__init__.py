@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 import typer
 
-from course.cli import lab, trace, triage
+from course.cli import evals, lab, trace, triage
 from course.cli.terminal import complain
 from course.settings import CourseError
 
@@ -15,6 +15,7 @@ app = typer.Typer(help="Build an AI agent that can be trusted with tickets and i
 app.add_typer(lab.app)
 app.add_typer(triage.app)
 app.add_typer(trace.app)
+app.add_typer(evals.app)
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, Literal
 
 from course.agent import Agent
@@ -44,11 +45,14 @@ def required_lookups(run: Run) -> Iterator[Call]:
             yield call("search_articles", query=topic.query)
 
 
-def triage(text: str, customer: str | None = None, *, faults: Iterable[str] = (), **changes: Any) -> Run:
+def triage(
+    text: str, customer: str | None = None, *, faults: Iterable[str] = (), home: Path | None = None, **changes: Any
+) -> Run:
     """Handle one ticket.
 
     `customer` is the id that the caller vouches for; without it, the id is read from the ticket. `faults` names
-    entries of `FAULTS` to switch on. `changes` replace the desk's own `Agent` settings, such as `model` or `policy`.
+    entries of `FAULTS` to switch on. `home` is a folder to use in place of COURSE_HOME. `changes` replace the desk's
+    own `Agent` settings, such as `model` or `policy`.
     """
     settings: dict[str, Any] = {
         "name": "triage",
@@ -58,7 +62,7 @@ def triage(text: str, customer: str | None = None, *, faults: Iterable[str] = ()
         "lookups": required_lookups,
         "policy": POLICY,
         "form": TriageDraft,
-        "trace": default_trace(),
+        "trace": Path(home, default_trace().name) if home else default_trace(),
         **changes,
         "tools": with_faults(changes.get("tools", TOOLS), FAULTS, faults),
     }

@@ -1,0 +1,76 @@
+"""Run cases through a desk. A desk is any function from a message to a `Run`, so evals know none by name."""
+
+import inspect
+import time
+from collections.abc import Callable, Iterable
+from concurrent.futures import Executor
+from contextlib import ExitStack
+from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from course.evals.cases import Case
+from course.evals.report import Report, Trial
+from course.evals.scoring import Failure, score
+from course.redaction import redact
+from course.run import Run
+from course.settings import CourseError
+from course.trace import appending
+
+MAX_REPEATS = 1_000
+
+
+def evaluate(
+    cases: Iterable[Case],
+    desk: Callable[..., Run],
+    repeats: int = 1,
+    executor: Executor | None = None,
+    *,
+    trace: str | Path | None = None,
+    watch: Callable[[Trial], None] | None = None,
+) -> Report:
+    """Run each case `repeats` times as `desk(text, **inputs)`, and score every run.
+
+    A desk with a `home` parameter gets an empty folder for each run, to keep its state in. The runs are appended to
+    `trace`, if there is one, and `watch` is told of each.
+    """
+    cases = list(cases)
+    if not cases:
+        raise CourseError("There are no cases to run.")
+    if not 1 <= repeats <= MAX_REPEATS:
+        raise CourseError(f"Each case can run from 1 to {MAX_REPEATS:,} times, not {repeats}.")
+    jobs = [case for case in cases for _ in range(repeats)]
+    work = partial(try_case, desk, "home" in inspect.signature(desk).parameters)
+    trials = []
+    with ExitStack() as stack:
+        write = stack.enter_context(appending(Path(trace))) if trace is not None else None
+        for trial in (executor.map if executor else map)(work, jobs):
+            trials.append(trial)
+            if write and trial.run:
+                for event in trial.run.events:
+                    write(event)
+            if watch:
+                watch(trial)
+    return Report([trials[start : start + repeats] for start in range(0, len(trials), repeats)])
+
+
+def try_case(desk: Callable[..., Run], takes_home: bool, case: Case) -> Trial:
+    """One run of one case. What goes in and what comes out can be pickled, so it can happen in another process."""
+    inputs = case.model_copy(deep=True).inputs  # A desk that changes its inputs must not change the next repeat's.
+    if case.script:
+        inputs["model"] = case.scripted_model()
+    with ExitStack() as stack:
+        if takes_home:
+            inputs["home"] = Path(stack.enter_context(TemporaryDirectory(ignore_cleanup_errors=True)))
+        began = time.perf_counter()
+        try:
+            run = desk(case.text, **inputs)
+            ms = (time.perf_counter() - began) * 1000
+            if not isinstance(run, Run):
+                raise TypeError(f"the desk returned {type(run).__name__}")
+            return Trial(case, score(case, run), Run(run.events), ms)  # A copy, without the desk's own clock.
+        except CourseError as error:  # A wrong setting is no verdict on the agent, so it must not become a score.
+            raise CourseError(f"Stopped at case {case.id!r}: {error}") from error
+        except (Exception, SystemExit) as error:
+            crash = Failure("run", "a Run", redact(f"{type(error).__name__}: {error}"))
+            return Trial(case, [crash], None, (time.perf_counter() - began) * 1000)
