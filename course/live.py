@@ -61,8 +61,9 @@ class Live:
         """No `temperature` and no `tool_choice`: some providers ignore them, and some refuse the whole request."""
         arguments: dict[str, Any] = {"messages": list(request.messages), "max_tokens": request.max_tokens}
         if self.schema and request.form is not None:  # A reply held to a schema cannot also be a tool call.
-            schema = {"name": request.form.__name__, "schema": adapter(request.form).json_schema()}
-            arguments["response_format"] = {"type": "json_schema", "json_schema": schema}
+            schema = adapter(request.form).json_schema()
+            schema["required"] = list(schema["properties"])  # Or a small model leaves out its citations.
+            arguments["response_format"] = {"type": "json_schema", "json_schema": {"name": "reply", "schema": schema}}
         elif request.tools:
             arguments["tools"] = list(request.tools)
         return arguments
@@ -137,7 +138,7 @@ def _retry_after(error: Exception) -> float:
     headers = getattr(error, "litellm_response_headers", None) or {}
     value = headers.get("retry-after", "")
     try:
-        return max(parsedate_to_datetime(value).timestamp() - time.time() if ":" in value else float(value), 0)
+        return max(0, parsedate_to_datetime(value).timestamp() - time.time() if ":" in value else float(value))
     except ValueError:
         return 0
 

@@ -5,12 +5,13 @@ the calls that no trace sees, such as those made by hand, and writes each as one
 """
 
 import json
-import os
 import time
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import lru_cache
+from itertools import takewhile
+from operator import eq
 from pathlib import Path
 
 from course.models import Call, Message, Model, ModelError, Request, Turn, as_turn, name_of
@@ -108,8 +109,8 @@ def _turn(event: Event) -> Turn:
         Call(c["name"], c["arguments"] if isinstance(c["arguments"], str) else json.dumps(c["arguments"]), c["id"])
         for c in event["calls"]
     ]
-    counts = (None, None) if event.get("estimated") else (event["input_tokens"], event["output_tokens"])
-    return Turn(event["text"], calls, event["finish"], *counts, event["cost"])
+    read, written = (None, None) if event.get("estimated") else (event["input_tokens"], event["output_tokens"])
+    return Turn(event["text"], calls, event["finish"], read, written, event["cost"])
 
 
 def _asked_in(request: Request) -> Asked:
@@ -127,12 +128,16 @@ def _asked(messages: Sequence[Message], tools: Sequence[str]) -> Asked:
 def _divergence(asked: Asked, recorded: Iterable[Asked]) -> str:
     """Say where this conversation leaves the recorded one that it follows the longest."""
     now = "\0".join(asked)
-    then = max(("\0".join(each) for each in recorded), key=lambda each: len(os.path.commonprefix([now, each])))
-    fork = len(os.path.commonprefix([now, then]))
+    then = max(("\0".join(each) for each in recorded), key=lambda each: _shared(now, each))
+    fork = _shared(now, then)
     place, start = now.count("\0", 0, fork), max(now.rfind("\0", 0, fork) + 1, fork - 30)
     where = f"message {place + 1} ({asked[place].partition(':')[0]})" if place + 1 < len(asked) else "its end"
     ours, theirs = (text[start : fork + 50].partition("\0")[0] for text in (now, then))
     return f"the replay has diverged at {where}: this run has {ours!r} where the recording has {theirs!r}"
+
+
+def _shared(one: str, other: str) -> int:
+    return sum(1 for _ in takewhile(bool, map(eq, one, other)))
 
 
 def _day(event: Event) -> str:
