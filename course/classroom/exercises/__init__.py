@@ -1,0 +1,1 @@
+"""The checks of each lesson, one module a lesson. The answers are in `solutions/`."""
