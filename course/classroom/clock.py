@@ -1,0 +1,45 @@
+"""A clock and an id source for lessons: the same output on every run, and telling durations without any waiting."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from itertools import count
+from typing import Any
+
+from course.faults import replaced
+from course.models import Model, Request, Step, name_of
+from course.tools import Tool
+
+
+@dataclass
+class FakeClock:
+    """Stands still until something takes time. Pass it to an agent as `clock`."""
+
+    now: float = 1_772_447_400.0  # 10:30 UTC on 2 March 2026.
+
+    def __call__(self) -> float:
+        return self.now
+
+    def slow_tool(self, tool: Tool, seconds: float) -> Tool:
+        """The same tool, taking this long by this clock, whether it works or fails."""
+
+        def function(**arguments: Any) -> Any:
+            self.now += seconds
+            return tool(**arguments)
+
+        return replaced(tool, function)
+
+    def slow_model(self, model: Model, seconds: float) -> Model:
+        """The same model, taking this long a turn by this clock. It stays offline whatever the flag says."""
+
+        def slow(request: Request) -> Step:
+            self.now += seconds
+            return model(request)
+
+        slow.__name__ = name_of(model)
+        return slow
+
+
+def counting_ids(prefix: str = "run") -> Callable[[], str]:
+    """run-1, run-2 and so on. Pass it to an agent as `new_id`."""
+    numbers = count(1)
+    return lambda: f"{prefix}-{next(numbers)}"
