@@ -180,7 +180,7 @@ def _message(row: int, columns: Columns, cells: Sequence[Any]) -> Message | BadR
     for part, places in columns.items():
         is_text = part in ("subject", "body")
         given = [cells[place] for place in places if cells[place] is not None]
-        if any(type(value) not in ((str,) if is_text else (str, int)) for value in given):
+        if any(type(value) not in ((str,) if is_text else (str, int, float)) for value in given):
             return BadRow(row, f"Its {'text' if part == 'body' else part} is not a string.")
         parts[part] = list(dict.fromkeys(filter(None, (str(value).strip() for value in given))))
         if re.search(r"[\ud800-\udfff]", "".join(parts[part])):
