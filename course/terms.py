@@ -1,0 +1,56 @@
+"""Reduce text to the terms that a search compares."""
+
+import re
+import tomllib
+import unicodedata
+from functools import cache, lru_cache
+
+import Stemmer
+
+from course.settings import FIXTURES
+
+WORD = re.compile(r"[^\W_]+")
+_PART = re.compile(r"[A-Z]{2,}s(?![a-z])|[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
+
+
+def terms(text: str) -> list[str]:
+    """ "The pods are CrashLooping" gives pod, crashloop, crash and loop."""
+    return [term for chunk in text.split() for term in _terms_in(chunk)]
+
+
+@lru_cache(maxsize=200_000)
+def _terms_in(chunk: str) -> tuple[str, ...]:
+    found = []
+    for word in WORD.findall(unicodedata.normalize("NFKC", chunk[:300])):
+        # Alerts and settings are named in CamelCase, and people ask about them in separate words.
+        parts = _PART.findall(word) if word.isascii() and word.isalpha() else []
+        found += [stem(each) for each in [word, *(parts if len(parts) > 1 else [])]]
+    return tuple(filter(None, found))
+
+
+@lru_cache(maxsize=200_000)
+def stem(word: str) -> str:
+    """What "delete", "Deleting" and "removed" have in common. It is empty for a word such as "the"."""
+    word = word.casefold()
+    if word in _lists()[0]:
+        return ""
+    word = _snowball(re.sub(r"(?<=\w{3})is(?=e[sd]?$|ing$|ations?$)", "iz", word))  # British -ise is -ize.
+    return _lists()[1].get(word, word)
+
+
+@cache
+def everyday() -> frozenset[str]:
+    """The terms that anyone might use, about anything."""
+    return frozenset(map(stem, _lists()[2]))
+
+
+def _snowball(word: str) -> str:
+    # A stemmer must not be shared between threads, and one without a cache costs almost nothing to make.
+    return str(Stemmer.Stemmer("english", 0).stemWord(word))
+
+
+@cache
+def _lists() -> tuple[set[str], dict[str, str], list[str]]:
+    data = tomllib.loads((FIXTURES / "helpdesk" / "words.toml").read_text(encoding="utf-8"))
+    groups = [[_snowball(word) for word in group.split()] for group in data["same"].split(",")]
+    return set(data["ignored"].split()), {word: g[0] for g in groups for word in g}, data["everyday"].split()
