@@ -6,7 +6,7 @@ import unicodedata
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache, lru_cache
-from itertools import product
+from itertools import chain, product
 from typing import NamedTuple
 
 import Stemmer
@@ -26,6 +26,8 @@ class Match(NamedTuple):
 
 def tidy(text: str) -> str:
     """Straighten apostrophes, drop invisible characters and turn look-alike letters into plain ones."""
+    if text.isascii():
+        return text.replace("`", "'")
     # In short runs, because normalising a long run of accents takes quadratic time.
     return re.sub(r".?[^\x00-\x7f]{1,64}", lambda run: unicodedata.normalize("NFKC", run[0]), text.translate(TIDY))
 
@@ -44,13 +46,18 @@ def stems(text: str) -> list[str]:
 @lru_cache(maxsize=20_000)
 def _stems_of(word: str) -> tuple[str, ...]:
     word = word.casefold()
-    word = "not" if word.endswith("n't") else re.sub(r"'(s|d|m|ll|re|ve)$", "", word)
+    if "'" in word:
+        word = "not" if word.endswith("n't") else re.sub(r"'(s|d|m|ll|re|ve)$", "", word)
+    plain, kept_whole = _spellings()
+    if word in kept_whole:
+        return (word,)
     # A stemmer must not be shared between threads, and one without a cache costs almost nothing to make.
-    return tuple(Stemmer.Stemmer("english", 0).stemWords(_spellings().get(word, word).split()))
+    return tuple(Stemmer.Stemmer("english", 0).stemWords(plain.get(word, word).split()))
 
 
 @cache
-def _spellings() -> dict[str, str]:
+def _spellings() -> tuple[dict[str, str], set[str]]:
+    """The plain spelling of each variant, and the words that must not be stemmed."""
     data = tomllib.loads((FIXTURES / "spellings.toml").read_text(encoding="utf-8"))
     table = dict.fromkeys(data["dropped"].split(), "")
     for word in data["often_mistyped"].split():
@@ -58,7 +65,8 @@ def _spellings() -> dict[str, str]:
             head, letter, tail = word[:i], word[i], word[i + 1 :]
             slips = head + tail, head + letter * 2 + tail, head + tail[:1] + letter + tail[1:]
             table |= dict.fromkeys(slips, word)
-    return table | {variant: word for word, variants in data["same"].items() for variant in variants.split()}
+    table |= {variant: word for word, variants in data["same"].items() for variant in variants.split()}
+    return table, set(data["kept_whole"].split())
 
 
 @dataclass(frozen=True)
@@ -70,7 +78,7 @@ class Sentence:
     def quote(self, *matches: Match) -> str:
         return '"' + " ... ".join(" ".join(dict.fromkeys(self.words[m.start : m.end])) for m in matches) + '"'
 
-    def show(self, signs: Sequence[Sequence[str]]) -> Iterator[str]:
+    def show(self, signs: Sequence[Sequence[str]], reach: int = REACH) -> Iterator[str]:
         """Quote each sign that this sentence shows. A sign is one or more groups that occur close together."""
         latest: dict[str, Match] = {}
         for match in self.matches:
@@ -78,7 +86,7 @@ class Sentence:
             for sign in signs:
                 if match.group in sign and all(group in latest for group in sign):
                     parts = sorted((latest[group] for group in sign), key=lambda part: part.start)
-                    if match.start - parts[0].end <= REACH and len({part.start for part in parts}) == len(sign):
+                    if match.start - parts[0].end <= reach and len({part.start for part in parts}) == len(sign):
                         yield self.quote(*parts)
 
 
@@ -86,15 +94,16 @@ class Vocabulary:
     """Named groups of comma-separated phrases, in which "{log|sign} in" stands for both wordings."""
 
     def __init__(self, groups: dict[str, str]) -> None:
-        self.groups: dict[tuple[str, ...], list[str]] = {}  # The start of a phrase is a key too, with no group.
+        self.groups: dict[tuple[str, ...], tuple[str, ...]] = {}  # Every start of a phrase is a key too.
+        stems_of = cache(stems)
         for group, phrases in groups.items():
             for phrase in phrases.split(","):
-                choices = [[stems(option) for option in part.split("|")] for part in re.split(r"[{}]", phrase)]
+                choices = [[stems_of(option) for option in part.split("|")] for part in re.split(r"[{}]", phrase)]
                 for wording in product(*choices):
-                    key = tuple(stem for part in wording for stem in part)
-                    for length in range(1, len(key)):
-                        self.groups.setdefault(key[:length], [])
-                    self.groups.setdefault(key, []).append(group)
+                    key = tuple(chain(*wording))
+                    self.groups[key] = (*self.groups.get(key, ()), group)
+                    while (key := key[:-1]) and key not in self.groups:
+                        self.groups[key] = ()
 
     def read(self, sentence: str) -> Sentence:
         """Find every phrase, except inside a `harmless` one: "credit card" does not ask for credit."""
