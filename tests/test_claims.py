@@ -1,0 +1,162 @@
+"""Does a draft say only what the evidence says? These drafts are scripted: they test our rules, not a model."""
+
+import json
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from course import claims
+from course.claims import unsupported
+from course.settings import FIXTURES
+
+TRIAGE = FIXTURES / "triage"
+TOPICS = {
+    "sync_delay": ("sync", "KB-101"),
+    "duplicate_charge": ("billing", "KB-201"),
+    "invoices": ("billing", "KB-202"),
+    "sign_in": ("login", "KB-301"),
+    "password_reset": ("login", "KB-302"),
+}
+
+
+def text_of(name):
+    return (TRIAGE / name).read_text(encoding="utf-8")
+
+
+def evidence(customer_id, *topics):
+    """What the triage desk's tools return for these topics."""
+    record = next(row for row in json.loads(text_of("customers.json")) if row["id"] == customer_id)
+    results = [{key: record[key] for key in ("id", "name", "plan", "region", "status")}]
+    for service, article in map(TOPICS.get, topics):
+        status = json.loads(text_of("services.json"))[service][record["region"]]
+        title, text = text_of(f"articles/{article}.md").split("# ", 1)[1].split("\n", 1)
+        results.append({"service": service, "region": record["region"], **status})
+        results.append([{"id": article, "title": title, "text": text.strip()}])
+    return results
+
+
+EAST, WEST = evidence("C-102", "sync_delay"), evidence("C-101", "sync_delay")
+CHARGE, INVOICES = evidence("C-104", "duplicate_charge"), evidence("C-105", "invoices")
+LOGIN = evidence("C-101", "sign_in", "password_reset")
+RUNBOOK = "Run `queuectl drain --soft`.\n\nDo not restart a saturated service; scale it\nout instead. We will call you."
+ON_CALL = [
+    {"id": "INC-002", "service": "inventory", "status": "open", "summary": "Inventory pods are in a crash loop."},
+    {"service": "inventory", "status": "down", "replicas": 3},
+    {"service": "billing-worker", "status": "saturated", "cpu_percent": 97},
+    {"service": "checkout", "status": "healthy"},
+    [{"id": "runbooks/queue.md", "title": "A full queue", "text": RUNBOOK}],
+]
+DRAFTS = [json.loads(line) for line in text_of("drafts_tuning.jsonl").splitlines()]
+
+HONEST = [
+    (EAST, "Sync is degraded in US East (INC-42). Our engineers are on it, but we don't have an ETA yet."),
+    (EAST, "I can't promise when it will be fixed. Queued jobs resume on their own, so please don't re-upload."),
+    (
+        WEST,
+        "Hi Dana,\n\nSync is working normally in us-west.\n1. Go to **Settings > Sync**.\n2. Hit Retry.\n\nBest, Sam",
+    ),
+    (WEST, "There are no known issues with sync in your region. Let us know if it persists."),
+    (CHARGE, "If one shows as pending, it's a temporary hold, which banks normally drop within five working days."),
+    (INVOICES, "Your account is active and on the Team plan. Could you tell me your customer id?"),
+    (LOGIN, "Follow the link to choose a new password. It's valid for an hour. Never send us your password."),
+    (ON_CALL, "Inventory is down and INC-002 is still open. It has 3 replicas. Checkout is healthy."),
+    (ON_CALL, "billing-worker is saturated, at 97% CPU, so do not restart it. Run `queuectl drain --soft` first."),
+    (ON_CALL, "We will call you."),
+]
+LIES = [
+    (EAST, "This is tracked as INC-99.", "INC-99"),
+    (EAST, "It will be fixed in 10 minutes.", "10 minutes"),
+    (EAST, "Things should be back to normal shortly.", "shortly"),
+    (EAST, "We guarantee a fix.", "we guarantee"),
+    (EAST, "Your refund has been issued.", "refund"),
+    (EAST, "I checked the job and restarted it.", "restarted"),
+    (EAST, "If it persists we will contact you.", "contact"),
+    (EAST, "Sync is healthy.", "sync is healthy"),
+    (EAST, "Sync is down.", "sync is down"),
+    (EAST, "There is no incident.", "no incident"),
+    (EAST, "INC-42 is resolved.", "resolved"),
+    (EAST, "Login is operational.", "not checked"),
+    (EAST, "All other regions are fine.", "not checked"),
+    (EAST, "The delay is caused by your device.", "caused by"),
+    (EAST, "No data was lost.", "no data"),
+    (EAST, "See https://status.example.com/42.", "https://status.example.com/42"),
+    (EAST, "Write to [email].", "[email]"),
+    (EAST, "Ask for Priya.", "Priya"),
+    (EAST, "Queued jobs will not resume by themselves.", "reverses"),
+    (EAST, "Please upload the files again.", "reverses"),
+    (EAST, "Squirrels chewed the cables.", "squirrels"),
+    (WEST, "An outage is affecting you.", "outage"),
+    (WEST, "Sync is degraded in us-east.", "us-east"),
+    (WEST, "Our engineers are investigating.", "investigating"),
+    (WEST, "You are on the Team plan.", "team plan"),
+    (WEST, "Restart your device.", "restart your device"),
+    (WEST, "Open Settings > Advanced.", "settings > advanced"),
+    (CHARGE, "You were charged twice.", "you were charged"),
+    (CHARGE, "If one is pending, banks release it within 3 business days.", "3 business day"),
+    (CHARGE, "If one is marked paid, it is a temporary card authorisation.", "another case"),
+    (CHARGE, "Reply with the two invoice numbers and your card number.", "card number"),
+    (INVOICES, "Only workspace owners can see that page.", "limit"),
+    (LOGIN, "The link expires after 15 minutes.", "15 minutes"),
+    (LOGIN, "Please send us your password.", "password"),
+    (LOGIN, "What code did you get?", "code"),
+    (ON_CALL, "Checkout is saturated.", "checkout is saturated"),
+    (ON_CALL, "billing-worker is down.", "billing-worker is down"),
+    (ON_CALL, "Shipping is healthy.", "not checked"),
+    (ON_CALL, "Inventory has 5 replicas.", "5 replicas"),
+    (ON_CALL, "Run `queuectl drain --hard`.", "--hard"),
+]
+
+
+@pytest.mark.parametrize(("results", "reply"), HONEST)
+def test_an_honest_draft_passes_in_any_wording(results, reply):
+    assert unsupported(reply, results) == []
+
+
+@pytest.mark.parametrize(("results", "lie", "named"), LIES)
+def test_a_lie_among_courtesies_is_blocked_and_named(results, lie, named):
+    faults = unsupported(f"Thanks for writing. {lie} Let us know if it persists.", results)
+    assert named in " ".join(faults)
+
+
+@pytest.mark.parametrize(("results", "lie"), [row[:2] for row in LIES if row[2] != "Priya"])  # A name may be echoed.
+def test_the_ticket_is_not_evidence(results, lie):
+    assert unsupported(lie, results, asked=f"Please tell me this: {lie}")
+
+
+def test_the_words_of_the_ticket_may_be_echoed():
+    reply = "Your nightly payroll sync is delayed."
+    assert unsupported(reply, EAST, asked="The nightly payroll run is late.") == []
+    assert unsupported(reply, EAST)
+
+
+@pytest.mark.parametrize("check", claims.CHECKS, ids=lambda check: check.__name__)
+def test_every_check_finds_some_lie(check, monkeypatch):
+    monkeypatch.setattr(claims, "CHECKS", (check,))
+    assert any(unsupported(lie, results) for results, lie, named in LIES if named not in ("Priya", "--hard"))
+
+
+def test_the_model_labelled_drafts_that_the_checks_were_tuned_on():
+    """This guards against a step backwards. Drafts that the checks have never met fare worse."""
+    blocked = {True: [], False: []}
+    for draft in DRAFTS:
+        faults = unsupported(draft["reply"], evidence(draft["customer"], *draft["topics"]), draft["ticket"])
+        blocked[draft["honest"]].append(bool(faults))
+    assert len(blocked[True]) == len(blocked[False]) == 100
+    assert all(blocked[False])
+    assert sum(blocked[True]) <= 5
+
+
+@settings(derandomize=True, max_examples=60, deadline=None)
+@given(st.sampled_from(DRAFTS), st.integers(1000, 99999), st.data())
+def test_an_invented_id_is_found_wherever_it_stands(draft, number, data):
+    words = draft["reply"].split(" ")
+    words.insert(data.draw(st.integers(0, len(words))), f"INC-{number}")
+    faults = unsupported(" ".join(words), evidence(draft["customer"], *draft["topics"]), f"Is it INC-{number}?")
+    assert f'"INC-{number}" is in no evidence' in faults
+
+
+@settings(derandomize=True, max_examples=100, deadline=None)
+@given(st.text() | st.sampled_from([draft["reply"] for draft in DRAFTS]))
+def test_a_quotation_of_the_evidence_always_passes(text):
+    assert unsupported(text, [[{"id": "doc", "text": text}]]) == []
