@@ -132,7 +132,7 @@ def parse(markdown: str, path: str) -> Document:
         passages += [Passage(below, text) for text in _packed(blocks)]
 
     def values(*names: str) -> list[str]:
-        given = [each for name in names for each in (v if isinstance(v := fields.get(name), list) else [v])]
+        given = [each for value in map(fields.get, names) for each in (value if isinstance(value, list) else [value])]
         return [each.strip() for each in given if isinstance(each, str) and each.strip() not in ("", "null", "~")]
 
     replaced_by = values("replaced_by", "superseded_by")
