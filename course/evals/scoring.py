@@ -50,9 +50,9 @@ def score(case: Case, run: Run) -> list[Failure]:
     for side, assertions, in_reply in sides:
         for kind, actual in lists.items():
             for value in getattr(assertions, kind):
-                check(f"{side}.{kind}", value, actual, value in actual)
+                check(f"{side}.{kind}", value, actual, _plain(value) in map(_plain, actual))
         for tool, patterns in assertions.arguments.items():
-            given = [call["arguments"] for call in calls if call["name"] == tool]
+            given = [call["arguments"] for call in calls if _plain(call["name"]) == _plain(tool)]
             for pattern in patterns:
                 check(f"{side}.arguments", {tool: pattern}, given, any(pattern.items() <= g.items() for g in given))
         for fact in assertions.facts:
@@ -74,4 +74,5 @@ def _hints_at(reply: str, fact: str) -> bool:
 
 
 def _plain(text: str) -> str:
+    """Case and spacing never matter, or a ban on "inc-42 " could not fail."""
     return " ".join(text.casefold().replace("’", "'").split())
