@@ -45,9 +45,11 @@ def borrowed_figures(clause: Clause, known: Evidence) -> Iterator[str]:
         if figure in known.figures and pattern("period").search(words):
             about = known.figures[figure] - content(words).keys()
             subject = {word for word in clause.words.keys() - content(words).keys() if word in known.places}
-            rival = {word for there in known.closest(subject) for word in there.words}
-            elsewhere = len(subject & rival) > 1 or subject & rival - listed("plain")
-            if elsewhere and len(subject & rival) > len(subject & about) and not clause.context & about - rival:
+            source = known.closest(subject)
+            rival = {word for there in source for word in there.words}
+            swapped = any(figures(there.text) for there in source) and len(subject & rival) > len(subject & about)
+            adrift = subject - listed("plain") and not subject & about
+            if (swapped or adrift) and not clause.context & about - rival - listed("plain"):
                 yield f'"{words}" is about something else in the evidence'
 
 

@@ -26,6 +26,7 @@ def pattern(name: str) -> re.Pattern[str]:
 def plain(text: str) -> str:
     """Lower case, no Markdown, no contractions, and one spelling for each thing."""
     text = " ".join(re.sub(r"[*`\"“”]|\b_{1,2}|_{1,2}\b", "", text.lower()).split())
+    text = re.sub(r"\(([\w-]{1,40})\)", r"\1", text)  # "Degraded (INC-42) everywhere" is one clause.
     old, new = _spellings()
     text = old.sub(lambda found: new[(found.lastindex or 1) - 1], text)
     text = re.sub(r"n't|'(?:ve|ll|re|m|d)\b|(?:(?<=it)|(?<=that)|(?<=ere))'s", lambda end: _CONTRACTIONS[end[0]], text)
