@@ -2,6 +2,7 @@
 
 import os
 import time
+import warnings
 from collections.abc import Mapping
 from email.utils import parsedate_to_datetime
 from functools import partial
@@ -95,6 +96,7 @@ def _litellm() -> Any:
     except ImportError:
         raise _wrong("A live model needs litellm. Run: pip install 'litellm>=1.115'") from None
     litellm.suppress_debug_info = True  # Or it prints to standard output on every error.
+    warnings.filterwarnings("ignore", ".*`ReadOnly` qualifier")  # About its own types, on the first Gemini call.
     return litellm
 
 

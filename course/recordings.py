@@ -55,7 +55,7 @@ class Recorded:
         dates: dict[str, str] = {}
         try:
             for model, asked, event in _exchanges(path):
-                self.turns[asked], dates[model.removeprefix("live ")] = _turn(event), _day(event)
+                self.turns[asked], dates[model.removeprefix("live ")] = turn_of(event), _day(event)
         except (KeyError, TypeError, AttributeError) as error:
             raise CourseError(f"The recording {path} has a damaged event ({error!r}).") from None
         if not self.turns:
@@ -104,7 +104,8 @@ def _exchanges(path: str | Path) -> Iterator[tuple[str, Asked, Event]]:
             yield event["model"], tuple(event["asked"]), event
 
 
-def _turn(event: Event) -> Turn:
+def turn_of(event: Event) -> Turn:
+    """The turn that a `model` or `exchange` event holds."""
     calls = [
         Call(c["name"], c["arguments"] if isinstance(c["arguments"], str) else json.dumps(c["arguments"]), c["id"])
         for c in event["calls"]
