@@ -11,13 +11,13 @@ from typing import Any
 
 from course.budget import Budget, estimate_tokens
 from course.drafts import Draft, read_draft
-from course.models import Call, Model, Request, Turn, as_turn, choose, name_of
+from course.models import Call, Model, Request, Turn, as_turn, checked, choose, name_of
 from course.policy import Finding, Policy
 from course.redaction import redact
-from course.run import Run
+from course.run import Run, cut
 from course.settings import CourseError
 from course.tools import Dispatcher, Tool, as_tool, parse_arguments
-from course.trace import Listener, appending
+from course.trace import Listener, appending, plain
 
 MAX_CHARACTERS = 1_000_000  # In one message from a user.
 SHORTEST_REPLY = 32  # Tokens. With less room than this, a model call is not worth paying for.
@@ -27,7 +27,7 @@ STOPS = {
     "screened": "A rule settled it before the model was asked.",
     "model_budget": "The model calls ran out.",
     "tool_budget": "The tool attempts ran out, and the model still asked for more.",
-    "token_budget": "The next model call would have passed the token budget.",
+    "token_budget": "The next model call would have passed the token budget, or the last one ignored its limit.",
     "bad_reply": "The model's reply could not be read, even after a chance to repair it.",
     "cut_off": "The model's reply hit its length limit, even after a chance to shorten it.",
     "filtered": "The provider's content filter withheld the reply.",
@@ -63,6 +63,10 @@ class Agent:
         self.toolbox = {tool.name: tool for tool in tools}
         if len(self.toolbox) < len(tools):
             raise CourseError(f"Two tools share a name: {', '.join(tool.name for tool in tools)}.")
+        if self.form and (
+            taken := {each.name for each in fields(self.form)} & {"format", "run", "time", "kind", "stop"}
+        ):
+            raise CourseError(f"A form cannot have a field called {min(taken)!r}: the trace uses that name.")
         self.schemas = [tool.schema for tool in tools]
         self.schema_tokens = estimate_tokens(json.dumps(self.schemas))
 
@@ -79,7 +83,7 @@ class Agent:
                 run.listeners.append(stack.enter_context(appending(Path(self.trace))))
             if self.watch is not None:
                 run.listeners.append(self.watch)
-            given = {"instructions": redact(self.instructions), "text": redact(text), "facts": redact(facts)}
+            given = {"instructions": redact(self.instructions), "text": redact(text), "facts": redact(plain(facts))}
             run.record("start", agent=self.name, model=name_of(model), **given)
             try:
                 door = Dispatcher(self.toolbox, self.policy.on_call, self.budget, run)
@@ -127,17 +131,18 @@ class Agent:
         room = self.budget.tokens - run.spent["tokens"] - reading
         if room < SHORTEST_REPLY:
             return "token_budget"
-        cap, began = min(room, self.budget.reply_tokens), run.clock()
+        cap, began = int(min(room, self.budget.reply_tokens)), run.clock()
         try:
-            turn = as_turn(model(Request(run.messages.copy(), tools, cap, self.form, run.spent["model_calls"])))
+            request = Request(run.messages.copy(), tools, cap, self.form, run.spent["model_calls"])
+            turn = checked(as_turn(model(request)))
         except CourseError:  # A wrong setting would fail every ticket alike, so the caller must hear of it.
             raise
         except Exception as error:
-            run.record("error", error=redact(f"{type(error).__name__}: {error}"), ms=run.ms_since(began))
+            run.record("error", error=cut(redact(f"{type(error).__name__}: {error}")), ms=run.ms_since(began))
             return "model_error"
         calls = _with_ids(turn.calls, run)
         written = turn.text + "".join(call.name + call.arguments for call in calls)
-        event = run.record(
+        run.record(
             "model",
             text=redact(turn.text),
             calls=[
@@ -145,7 +150,7 @@ class Agent:
                     "id": c.id,
                     "name": redact(c.name),
                     "arguments": redact(parse_arguments(c.arguments)),
-                    "opaque": c.opaque,
+                    "opaque": plain(dict(c.opaque)),
                 }
                 for c in calls
             ],
@@ -155,18 +160,19 @@ class Agent:
             output_tokens=turn.output_tokens or estimate_tokens(written),
             estimated=not turn.input_tokens,
             cost=turn.cost,
-            opaque=turn.opaque,
+            opaque=plain(dict(turn.opaque)),
             ms=run.ms_since(began),
         )
         if turn.finish == "content_filter" and not calls:
             return "filtered"
-        return Turn(turn.text, calls, event["finish"])
+        if run.spent["tokens"] > self.budget.tokens and not calls:
+            return "token_budget"
+        return Turn(turn.text, calls, turn.finish)
 
     def _read(self, turn: Turn) -> Draft:
         if turn.finish == "length":
             raise ValueError("it was cut off, so write less")
-        draft = read_draft(turn.text, self.form)
-        return replace(draft, **redact(vars(draft)))
+        return read_draft(turn.text, self.form)
 
     def _wanted(self) -> str:
         if self.form is None:
@@ -179,7 +185,7 @@ def _with_ids(calls: Sequence[Call], run: Run) -> list[Call]:
     named = []
     for call in calls:
         id, number = call.id, len(run.call_ids)
-        while not id or id in run.call_ids:
+        while not id or not id.isprintable() or id in run.call_ids:
             number += 1
             id = f"call_{number}"
         run.call_ids.add(id)

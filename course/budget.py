@@ -19,6 +19,8 @@ class Budget:
         for name, limit in vars(self).items():
             if not isinstance(limit, int | float) or not 0 <= limit < math.inf:
                 raise CourseError(f"Budget.{name} must be a finite number, zero or more, not {limit!r}.")
+            if limit % 1 and name != "tool_seconds":
+                raise CourseError(f"Budget.{name} must be a whole number, not {limit!r}.")
 
 
 def estimate_tokens(text: str) -> int:

@@ -9,6 +9,9 @@ from typing import Any, Literal
 
 from pydantic import TypeAdapter, ValidationError
 
+from course.redaction import redact
+from course.trace import plain
+
 
 @dataclass(frozen=True)
 class Draft:
@@ -28,15 +31,22 @@ def spoken(text: str) -> str:
 
 
 def read_draft(text: str, form: type[Draft] | None) -> Draft:
-    """Read a draft, or raise `ValueError` in words that the model can act on. With no form, any text is an answer."""
+    """Read and redact a draft, or raise `ValueError` in words for the model. With no form, any text is an answer."""
     text = spoken(text)
     try:
-        draft = Draft("answer", text) if form is None else adapter(form).validate_python(_only_object(text))
+        fields = redact(text if form is None else plain(_only_object(text)))
+        draft = Draft("answer", fields) if form is None else adapter(form).validate_python(fields)
     except ValidationError as error:
-        raise ValueError("; ".join(f"{e['loc'][0]}: {e['msg']}" for e in error.errors()[:5])) from None
+        raise ValueError(faults_in(error, "the object")) from None
     if not draft.reply.strip():
         raise ValueError("the reply is empty")
     return draft
+
+
+def faults_in(error: ValidationError, whole: str) -> str:
+    """The first few faults, each with its place. Pydantic's own message would repeat the input, secrets and all."""
+    faults = (f"{'.'.join(map(str, e['loc'])) or whole}: {e['msg']}" for e in error.errors()[:5])
+    return str(redact("; ".join(faults)))
 
 
 def _only_object(text: str) -> Any:

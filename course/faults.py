@@ -24,7 +24,7 @@ def failing(tool: Tool, error: Exception, times: float = float("inf")) -> Tool:
 
     def function(**arguments: Any) -> Any:
         if next(calls) <= times:
-            raise error
+            raise error.with_traceback(None)  # Or its traceback would grow with every call.
         return tool(**arguments)
 
     return replaced(tool, function)

@@ -1,6 +1,7 @@
 """A model is a function from a request to its next turn. Lessons 01 and 03 use one by hand."""
 
 import json
+import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -8,6 +9,8 @@ from typing import Any
 from course.settings import CourseError, file_setting, use_real_model
 
 Message = dict[str, Any]
+
+TURN_CHARACTERS, TURN_CALLS = 1_000_000, 1_000  # The most that one turn may hold.
 
 
 class ModelError(Exception):
@@ -83,7 +86,25 @@ def as_turn(step: Step) -> Turn:
         return step
     if isinstance(step, str):
         return Turn(text=step)
-    return Turn(calls=[step] if isinstance(step, Call) else list(step))
+    if isinstance(step, Call | list | tuple):
+        return Turn(calls=[step] if isinstance(step, Call) else list(step))
+    raise ModelError(f"a model must return text, calls or a Turn, not {type(step).__name__}")
+
+
+def checked(turn: Turn) -> Turn:
+    """The turn, if the loop can work with it. A model is anyone's function, and may return anything."""
+    if not isinstance(turn.calls, list | tuple) or not all(isinstance(each, Call) for each in turn.calls):
+        raise ModelError("a turn's calls must be a list of Call")
+    texts = [turn.text, turn.finish, *(text for c in turn.calls for text in (c.name, c.arguments, c.id or ""))]
+    if not all(isinstance(text, str) for text in texts):
+        raise ModelError("a turn's text, and each call's name, arguments and id, must be strings")
+    if not all(isinstance(each.opaque, Mapping) for each in turn.calls) or not isinstance(turn.opaque, Mapping):
+        raise ModelError("opaque fields must be a mapping")
+    if not all(0 <= (count or 0) < math.inf for count in (turn.input_tokens, turn.output_tokens, turn.cost)):
+        raise ModelError("a turn's tokens and cost must be finite, and zero or more")
+    if len(turn.calls) > TURN_CALLS or sum(map(len, texts)) > TURN_CHARACTERS:
+        raise ModelError(f"a turn may hold {TURN_CHARACTERS:,} characters and {TURN_CALLS:,} calls at most")
+    return turn
 
 
 class Scripted:

@@ -8,11 +8,13 @@ from typing import Any, Literal
 from course.drafts import Draft
 from course.redaction import redact
 from course.run import Run, cut
+from course.trace import plain
 
 __all__ = ["CallRule", "Draft", "DraftRule", "Finding", "Policy", "RunRule", "record_ids"]
 
 DECISIONS = ("escalate", "deny", "refuse", "ask")  # What a rule may decide, the gravest first. Never "answer".
 GRAVEST = ("security", "unknown_customer", "dependency_failed", "model_error", "incomplete", "unsupported_claim")
+MOST_CITED = 20  # In an escalation. One large result can hold a million ids.
 HOLDING_REPLY = "Thank you for writing. This needs a person, so I have passed it on with what I found."
 
 
@@ -70,13 +72,13 @@ class Policy:
         else:
             passed = not findings
         objections = [{"reason": f.reason, "detail": redact(f.detail)} for f in findings]
-        run.record("gate", draft=draft and vars(draft), findings=objections, passed=passed)
+        run.record("gate", draft=draft and plain(vars(draft)), findings=objections, passed=passed)
 
         if draft is not None and passed:
-            outcome = dict(vars(draft))
+            outcome: dict[str, Any] = plain(vars(draft))
         else:
             worst = findings[0]
-            citations = record_ids(run) if worst.decision == "escalate" else []
+            citations = record_ids(run)[:MOST_CITED] if worst.decision == "escalate" else []
             outcome = {"decision": worst.decision, "reply": redact(worst.reply), "citations": citations}
         outcome["reasons"] = list(dict.fromkeys(finding.reason for finding in findings))
         if outcome["decision"] == "escalate":

@@ -1,147 +1,294 @@
-"""Replace secrets and personal data with markers, before a model or a file sees them.
+"""Replace secrets and personal data with markers, before a model or a file sees them. Lesson 16 tests its limits.
 
-Patterns find what has a shape or a label. They miss names, street addresses, and a plain-word password that nothing
-announces. Every repeat below is bounded or anchored, so that time stays linear in the length of the text.
+A secret is found by its shape (a card number, an API key) or by its label ("my password is ..."). What has neither is
+missed: names, street addresses, a password that nothing announces. Every repeat in a pattern is bounded or anchored,
+so time stays linear in the length of the text.
 """
 
 import re
 from collections.abc import Callable
-from typing import Any
+from functools import lru_cache
+from typing import Any, NamedTuple
 
-SECRET = "[secret]"
-_LABEL = r"pass(?:word|wd|phrase|code)|(?<![a-z])(?:pass|pwd|pw|pin|cvv|cvc|otp)|secret|token|credentials?|creds|key"
-# What may follow "my password is" without being the password.
-_ORDINARY = """a able about after again all almost already also always an and any are as at back bad because before
-    blank both broken but by can cannot case change check choose clear click correct could different do does down due
-    empty enter even fine follow for forgot forgotten from get go gone good got has have here how i if in incorrect
-    invalid is it just keeps known long longer lost may meant more must my never new no none not now null of off ok okay
-    old on once one only open or our out over please private public re request reset right safe same secret secure
-    select sent set shown simple so something still stolen strong stuck sure that the their then there this to too true
-    false try unable unknown up use useless valid very visible was we weak what when where which why will with
-    without would wrong you your account email error field find first head help hit link login mail navigate nothing
-    page press start step tap urgent visit whenever"""
+import course.redaction_words as words
 
-
-def _announced(match: re.Match[str]) -> str:
-    """`password: x` and `my password is x` give a secret away. `my password is wrong` does not."""
-    value = match["value"].rstrip(".,;:)")
-    word = value.lower().rstrip("!?").replace("’", "'")
-    prose = word in _ORDINARY.split() or re.fullmatch(r"[a-z-]+(ed|ing|ly|ble|n't)|\W*|\w\w?|c-?\d{3}", word)
-    if value.startswith("[") or (prose and "=" not in match["label"]):
-        return match[0]
-    quote = value[0] if value[0] in "\"'" else ""  # Kept, so that JSON stays JSON.
-    return f"{match['label']}{quote}{SECRET}{quote}{match['value'][len(value) :]}"
-
-
-def _near_a_label(match: re.Match[str]) -> str:
-    """Near the word "password", hide whatever mixes letters with digits or symbols and is not an id or a file."""
-
-    def hide(word: re.Match[str]) -> str:
-        bare = word[0].rstrip(".,;:)")
-        harmless = re.fullmatch(
-            r"(?i)([a-z]{1,4}-\d+|c\d{3}|\d[\d:.-]*-?[a-z]{1,8}|(win|windows|ios|macos|android|office|oauth|sha|aes|ipv)"
-            r"\d+|[a-z]+(-[a-z]+)*-\d{1,2}|[\w.-]+\.[a-z]{2,4}|https?://\S+|[\d:.TZ+-]+)[!?]*",
-            bare,
-        )
-        mixed = re.search(r"[A-Za-z]", bare) and re.search(r"\d|[A-Za-z][!#$%^&@]+[A-Za-z]", bare)
-        return SECRET + word[0][len(bare) :] if mixed and len(bare) >= 6 and not harmless else word[0]
-
-    return re.sub(r"[^\s\"'`“”‘’(\[\]\\=]{6,}", hide, match[0])
-
-
-def _card(match: re.Match[str]) -> str:
-    """Card numbers carry a check digit, which tells most of them from order numbers. An expiry date may follow."""
-    groups = re.split(r"\D+", match[0])
-    for count in range(len(groups), 0, -1):
-        digits = [int(digit) for digit in reversed("".join(groups[:count]))]
-        if len(digits) >= 13 and (sum(digits[::2]) + sum(sum(divmod(2 * d, 10)) for d in digits[1::2])) % 10 == 0:
-            return " ".join(["[card]", *groups[count:]])
-    return "[card]" if [len(group) for group in groups] == [4, 4, 4, 4] else match[0]
-
-
-_NUMBER = r"\d(?:\W{0,3}\d){6}"
-_PREFIXES = r"[spr]k[-_]|gh[pousr]_|github_pat_|glpat-|xox[a-z]-|hf_|npm_|whsec_|gsk_|aiza|akia|asia|sg\."
-
-# A cheap cue that is sought in the lower-cased text, then the pattern and what replaces it. Order matters.
-_PATTERNS: list[tuple[str, str, str | Callable[[re.Match[str]], str]]] = [
-    (
-        "-----begin",
-        r"-----BEGIN [A-Z ]{0,30}PRIVATE KEY[A-Z ]{0,10}-----(?s:.*?)(?:-----END [A-Z ]{0,50}-----|\Z)",
-        SECRET,
-    ),
-    ("://", r"(?<=://)[^\s/:@]{0,200}:[^\s/]{1,200}(?=@)", SECRET),
-    ("eyj", r"(?<![\w-])eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*", SECRET),
-    (_PREFIXES, rf"(?<![\w-])(?i:{_PREFIXES})(?=[\w.-]{{0,60}}[\dA-Z])[\w-]{{12,}}(?:\.[\w-]{{12,}})?", SECRET),
-    ("bearer|basic", r"\b((?i:bearer|basic) )(?=\S{0,60}(?:[\d=]|[a-z][A-Z]))[\w.~+/=-]{12,}", rf"\1{SECRET}"),
-    (
-        "@",
-        r"(?<![\w.%+-])(?<!\[secret\])[\w.%+-][\w.%+'-]{0,99}@[\w-]{1,63}(?:\.[\w-]{1,63}){0,8}\.[^\W\d_]{2,}",
-        "[email]",
-    ),
-    (
-        "pass|pw|pin|cv[vc]|otp|secret|token|key",
-        r"(?i)(?P<label>(?:pass(?:word|wd|phrase|code)|(?<![a-z])(?:pwd|pw|cvv|cvc|otp|pin)|(?<!\[)secret|token|"
-        r"(?:api|access|secret|private|account|licen[cs]e)[ _-]?key)\\?[\"']?(?: ?[:=] {0,9}| (?:is|was):? ))"
-        r"""(?P<value>"[^"\n]{1,200}"|'[^'\n]{1,200}'|[^\s"\\]+)""",
-        _announced,
-    ),
-    ("pass|pw|secret|token|cred|key", rf"(?i)(?<!\[)(?:{_LABEL})\b[^\n]{{0,60}}\S*", _near_a_label),
-    (r"pass(?:word|phrase)", r"""(?i)(pass(?:word|phrase)(?: to)? ["“])[^\s"”,:]{4,100}(?=["”])""", rf"\1{SECRET}"),
-    (_NUMBER, r"(?<![\w.-])[2-6](?:[ \xa0.-]{0,3}\d){12,18}(?![\w])", _card),
-    (_NUMBER, r"(?<![\w.+:-])(?:\+|00(?=[1-9]\d? ))[1-9](?:[ \xa0().-]{0,3}\d){7,14}(?!\w)", "[phone]"),
-    (_NUMBER, r"(?<![\w.-])(?:1[ .-])?(?:\(\d{3}\) ?|\d{3}[ .-])\d{3}[ .-]\d{4}(?![\w-])", "[phone]"),
-    (
-        _NUMBER,
-        r"(?<![\w.:/-])\(?0[1-9]\d{0,3}\)?(?:[ .-]\d{2,8}){1,4}(?<=[\d .)-]{11})(?![\w:/-])(?<![.-]20\d\d)",
-        "[phone]",
-    ),
-    (
-        _NUMBER,
-        r"(?i)(\b(?:phone|telephone|tel|mobile|cell|call|ring|text|reach|whatsapp|fax|my number)\b[a-z :.]{1,20})"
-        r"(?!\d{4}-\d\d-\d\d)\d(?:[ .-]?\d){6,14}(?!\w)",
-        r"\1[phone]",
-    ),
-]
-_ANY_CUE = re.compile("|".join(dict.fromkeys(cue for cue, _, _ in _PATTERNS)) + "|phone|mobile|authorization|cookie")
-_SECRET_KEY = (
-    r"(?i)(?:pass(?:word|wd|phrase|code)|secret|(?<!page_)(?<!page)token|credentials?|authorization|cookie|"
-    r"(?:api|access|secret|private)[ _-]?key|(?<![a-z])(?:pwd|pin|cvv|cvc))$"
-)
+SECRET, CARD, EMAIL, PHONE = "[secret]", "[card]", "[email]", "[phone]"
 
 
 def redact(value: Any) -> Any:
     """A copy of any JSON value, with markers in place of secrets, card numbers, mail addresses and phone numbers."""
     if isinstance(value, str):
-        return _text(value)
+        return _short_text(value) if len(value) < 80 else _text(value)
     if isinstance(value, dict):
         copy: dict[Any, Any] = {}
         for key, item in value.items():
-            name = key
-            if isinstance(key, str) and _ANY_CUE.search(key.lower()):
-                name, item = _text(key), _by_name(key, item)
-            copy[f"{name} {len(copy)}" if name in copy else name] = redact(item)  # Two addresses stay two keys.
+            name = redact(key)
+            while name in copy:  # Two addresses stay two keys.
+                name = f"{name} {len(copy)}"
+            label = value.get("name", value.get("key")) if key == "value" else key  # {"name": "PWD", "value": ...}
+            marker = isinstance(label, str) and _marker_for(label)
+            copy[name] = marker if marker and _fits(marker, item) else redact(item)
         return copy
     if isinstance(value, list | tuple):
         return [redact(item) for item in value]
-    if isinstance(value, int) and 10**12 < value < 10**19 and _text(str(value)) == "[card]":
-        return "[card]"
+    if isinstance(value, int) and 10**13 < value < 10**19 and _text(str(value)) == CARD:
+        return CARD
     return value
-
-
-def _by_name(key: str, item: Any) -> Any:
-    if item and item is not True and re.search(_SECRET_KEY, key):
-        return SECRET
-    if re.search(r"(?i)(?:phone|mobile)(?:[ _-]?(?:number|no))?$", key) and re.search(_NUMBER, str(item)):
-        return "[phone]"
-    return item
 
 
 def _text(text: str) -> str:
     if not text.isascii():
         text = text.encode(errors="replace").decode()  # Half of a surrogate pair can be neither printed nor sent.
-    lower = text.lower()
-    if _ANY_CUE.search(lower):
-        for cue, pattern, replacement in _PATTERNS:
-            if re.search(cue, lower):
-                text = re.sub(pattern, replacement, text)
+    for _ in range(4):  # A short marker can bring a second secret within reach of a label, so look again.
+        before, cues = text, _cues_in(text)
+        for pattern in PATTERNS.values() if cues else ():
+            if not cues.isdisjoint(pattern.cues.split()):
+                text = re.sub(pattern.regex, pattern.replacement, text)
+        if text == before:
+            break
     return text
+
+
+_short_text = lru_cache(4096)(_text)  # A table repeats its field names, and many of its values, in every row.
+
+
+def _cues_in(text: str) -> set[str]:
+    """A search for plain text is many times faster than a pattern, and most text holds no cue at all."""
+    lower = text.lower()
+    cues, raw = {cue for cue in CUES if cue in lower}, lower.encode()
+    if b"0" * 9 in raw.translate(words.DIGITS_TO_ZERO, delete=words.BETWEEN_DIGITS):
+        cues.add(NINE_DIGITS)
+    if b"a" * 32 in raw.translate(words.BASE64_TO_A):
+        cues.add(LONG_WORD)
+    return cues
+
+
+@lru_cache(4096)
+def _marker_for(field: str) -> str | None:
+    """In a record, a field's name can say what its value is."""
+    name = field[-60:].lower()
+    if not any(cue in name for cue in f"{LABELS} {words.FIELD_CUE}".split()):
+        return None
+    if re.search(rf"(?:{PASSWORD}|{KEY}|{words.SECRET_FIELD})$", name):
+        return SECRET
+    return PHONE if re.search(rf"{words.PHONE_FIELD}$", name) else None
+
+
+def _fits(marker: str, item: Any) -> bool:
+    """`has_password: true` and `mobile: "iOS"` give nothing away."""
+    return bool(item) and item is not True and (marker == SECRET or sum(map(str.isdigit, str(item))) >= 7)
+
+
+# What a pattern alone cannot decide.
+
+
+def _is_prose(word: str) -> bool:
+    return word.lower() in words.ORDINARY or bool(re.fullmatch(words.ORDINARY_SHAPE, word.lower()))
+
+
+def _looks_secret(word: str) -> bool:
+    """It mixes letters with digits or symbols, and is not an id, a version, a time or a file."""
+    mixed = re.search(r"[^\W\d_]", word) and re.search(r"\d|[!#$%^&@*]\w|\w[#$%^&@]", word)
+    return bool(mixed) and not re.fullmatch(words.HARMLESS, word) and not re.fullmatch(words.PLACEHOLDER, word)
+
+
+def _assigned(match: re.Match[str]) -> str:
+    """After `password=`, anything but a placeholder is the secret. Quotes stay, so that JSON stays JSON."""
+    quote = re.match(r"""\\"|["'“‘`{]""", match["value"])
+    value = match["value"][quote.end() : -quote.end()] if quote else match["value"]
+    in_a_sentence = re.search(r"\w $", match["label"])  # It says the password is "incorrect".
+    if re.fullmatch(words.PLACEHOLDER, value) or (in_a_sentence and value.lower() in words.ORDINARY):
+        return match[0]
+    return match["label"] + match["value"].replace(value, SECRET, 1)
+
+
+def _announced(match: re.Match[str]) -> str:
+    """`my password is sunshine` gives a secret away, in one word or several. `my password is wrong` does not."""
+    first, *rest = match["value"].split(" ")
+    word = first.rstrip(".,;:)")
+    if re.fullmatch(words.PLACEHOLDER, word):
+        return match[0]
+    phrase = [word]
+    while first.isalpha() and rest and not _is_prose(rest[0]):
+        phrase.append(rest.pop(0))
+    instruction = ":" in match["label"] and word.istitle() and word.isalpha() and rest and rest[0] in words.AFTER_A_VERB
+    if instruction or word.lower() in words.GRAMMAR or (_is_prose(word.rstrip("!?")) and len(phrase) < 4):
+        return match[0]
+    return match["label"] + SECRET + match["value"][len(" ".join(phrase)) :]
+
+
+def _hide_lookalikes(text: str, shortest: int) -> str:
+    """Hide each word that looks like a secret, unless the word before it says that it is something else."""
+
+    def hide(match: re.Match[str]) -> str:
+        word = (match["word"] or "").rstrip(".,;:)")
+        return SECRET + match[0][len(word) :] if len(word) >= shortest and _looks_secret(word) else match[0]
+
+    return re.sub(rf"""(?i:{words.NAMES_AN_ID})\S+|\\[nrt]|(?P<word>[^\s"'`“”‘’(\[\]\\=]+)""", hide, text)
+
+
+def _random(match: re.Match[str]) -> str:
+    """Keys mix both cases with digits. So do paths and class names, but those are mostly made of words."""
+    in_words = sum(map(len, re.findall(r"[A-Z]?[a-z]{3,}", match[0])))
+    return SECRET if len(re.findall(r"[a-z]\d*[A-Z]", match[0])) >= 3 and in_words < 0.55 * len(match[0]) else match[0]
+
+
+def _card(match: re.Match[str]) -> str:
+    """The last digit of a card checks the others, which tells it from nine in ten other numbers."""
+    digits = [int(digit) for digit in reversed(re.sub(r"\D", "", match[0]))]
+    checks = (sum(digits[::2]) + sum(sum(divmod(2 * digit, 10)) for digit in digits[1::2])) % 10 == 0
+    before = match.string[max(0, match.start() - 30) : match.start()]
+    return CARD if re.search(words.NAMES_A_CARD, before) or (checks and not _is_named(match)) else match[0]
+
+
+def _phone(match: re.Match[str]) -> str:
+    return PHONE if len(re.findall(r"\d", match[0])) >= 9 and not _is_named(match) else match[0]
+
+
+def _is_named(match: re.Match[str]) -> bool:
+    """Whether the words just before a number call it an order, an invoice or the like."""
+    return bool(re.search(rf"(?i){words.NAMES_A_NUMBER}$", match.string[max(0, match.start() - 30) : match.start()]))
+
+
+# The patterns, in the order in which they run.
+
+
+class Pattern(NamedTuple):
+    cues: str  # The pattern runs only on text that holds one of these, in any case.
+    regex: str
+    replacement: str | Callable[[re.Match[str]], str]
+
+
+START = r"(?:(?<![\w\\-])|(?<=\\[nrt]))"  # A word starts here, perhaps after an escaped line break in JSON.
+NINE_DIGITS, LONG_WORD = "<nine-digits>", "<long-word>"  # Two cues that are shapes.
+GAP = r"[ \xa0.–-]{1,3}"  # Between two groups of digits.
+QUOTED = r"""\\"[^"\n]{1,200}?\\"|"(?:[^"\\\n]|\\.){1,4000}"|'[^'\n]{1,4000}'|[“‘`][^”’`\n]{1,200}[”’`]"""
+BARE = r"""(?:[^\s"\\]|\\(?![nrt"]))+"""
+IS = r"(?: (?:for|to|on|of)(?: \S{1,40}){1,5}?)?(?: (?:is|was|ist|es|est)(?: now| still| set to)?:?|'s| ?:| -+>?)"
+PASSWORD, KEY = rf"(?:{words.PASSWORD})", rf"(?:{words.KEY})"
+LABEL = rf"(?:{PASSWORD}|{words.NAMED_KEY})"  # Sure to mean a secret, even in a sentence.
+LABELS = f"{words.PASSWORD_CUE} {words.KEY_CUE}"
+# What joins a name to its value in YAML, JSON, code or XML.
+EQUALS = r"""(?:"?,?\s{1,20}"?value"?: ?|\\?["']\]? ?(?:=>|[:=]) ?(?=\\?["'])| ?=>? (?=\S)|=|>(?=[^<]{1,200}</))"""
+SETTING = r"""\{[^}\n]{1,200}\}|(?:(?![;&][\w ]{1,30}=|[;,)]?(?:\s|$)|</|\\[nrt"])[^"])+"""  # Up to the next one.
+MORE_WORDS = rf"(?: (?!{PASSWORD})[^\W\d_]+(?![\w'’=:@-])){{0,24}}"  # Perhaps the rest of a passphrase.
+MAILBOX = r"(?:(?<![\w.%+\\-])|(?<=\\[nrt])|(?<=\.\.))(?!git@)[\w+][\w.%+'-]{0,99}"
+DOMAIN = r"(?!\dx\.)(?:[\w-]{1,63}\.){1,8}[^\W\d_]{2,}"
+CARD_DIGITS = rf"\d{{4}}(?:(?:{GAP}\d{{4}}){{3}}|{GAP}\d{{6}}{GAP}\d{{4,5}})|\d{{14,19}}"
+AREA_CODE = r"(?:\(\d{3}\) ?|[2-9]\d\d[ .–-])"
+NO_MORE_DIGITS = r"(?![\d-]|[ .]\d{3})"  # Or it is a series of measurements.
+UNLIKE_WORDS = r"(?=[\w-]{0,60}(?:[^\W_]{16}|[\dA-Z]\w{7}))"
+NO_DATE = r"(?!\d{4}-\d\d-\d\d|\d\d\W\d\d\W(?:19|20)\d\d)"
+
+PATTERNS = {
+    # -----BEGIN RSA PRIVATE KEY----- to its end, or to the end of a text that was cut short
+    "private key": Pattern(
+        "-----begin", r"(?s)-----BEGIN [A-Z ]{0,30}PRIVATE KEY.*?(?:-----END [A-Z ]{0,50}-----|\Z)", SECRET
+    ),
+    # postgres://app:hunter2@db/orders
+    "login in a URL": Pattern("://", r"(?<=://)[^\s/:@]{0,200}:(?!\d+[/?])[^\s\"]{1,200}(?=@[\w\[])", SECRET),
+    # app:hunter2@tcp(db:3306)/orders
+    "login in a Go address": Pattern("@tcp(", r"(?<=\w:)[^\s:]{1,100}(?=@tcp\()", SECRET),
+    # https://hooks.slack.com/services/T0/B0/x, where the address is the key
+    "webhook": Pattern("hooks", r"(hooks\.slack\.com/services/|/api/webhooks/)[\w/-]{20,}", rf"\1{SECRET}"),
+    # eyJhbGciOi.eyJzdWIiOi.SflKxwRJ
+    "web token": Pattern("eyj", rf"{START}eyJ[\w-]{{8,}}\.[\w-]{{8,}}(?:\.[\w-]+)*", SECRET),
+    # sk-proj-4f9a..., ghp_16C7..., AKIAIOSF...
+    "vendor's key": Pattern(
+        words.PREFIX_CUE,
+        rf"{START}(?:{words.PREFIX}){UNLIKE_WORDS}[\w-]{{12,}}(?:\.[\w-]{{12,}})*",
+        SECRET,
+    ),
+    # Authorization: Bearer 9f8e7d6c5b4a
+    "bearer": Pattern(
+        "bearer basic", r"\b((?i:bearer|basic) )(?=\S{0,60}(?:[\d=]|[a-z][A-Z])|\w{20})[\w.~+/=-]{12,}", rf"\1{SECRET}"
+    ),
+    # Cookie: session=abc; theme=dark
+    "cookie": Pattern(
+        "cookie", r"""(?i)(cookie: ?)[\w.-]{1,60}=[^\s"\\]+(?: [\w.-]{1,60}=[^\s"\\]+)*""", rf"\1{SECRET}"
+    ),
+    # mysql -pS3cret, curl -u bob:S3cret, --password S3cret, IDENTIFIED BY 'S3cret'
+    "command": Pattern(words.COMMAND_CUE, rf"(?P<label>{words.COMMAND})(?P<value>{QUOTED}|(?!-){BARE})", _assigned),
+    # DB_PASSWORD=x, Pwd={x};, ?token=x&, "api_key": "x", <password>x</password>
+    "assignment": Pattern(
+        f"{LABELS} sig= signature code= session",
+        rf"(?i)(?P<label>(?:{PASSWORD}|{KEY}|{words.IN_A_URL}){EQUALS})(?P<value>{QUOTED}|{SETTING})",
+        _assigned,
+    ),
+    # my password is "open sesame", api_key: 'x'
+    "quotation": Pattern(LABELS, rf"(?i)(?P<label>{LABEL}(?:{IS}| to)? )(?P<value>{QUOTED})", _assigned),
+    # ana@example.com, ana%40example.com
+    "mail address": Pattern(
+        r"@ %40 \u0040",
+        rf"{MAILBOX}(?:@|%40|\\u0040){DOMAIN}",
+        EMAIL,
+    ),
+    # password: sunshine, the passphrase for the vault is correct horse battery staple
+    "announcement": Pattern(
+        LABELS,
+        rf"""(?i)(?P<label>(?:{LABEL}{IS}|{words.CHANGED_TO})(?:\s{{1,9}}|(?<=:)))"""
+        rf"(?P<value>{BARE}{MORE_WORDS})",
+        _announced,
+    ),
+    # PIN 4821, the verification code is 493 021
+    "short code": Pattern(
+        "pin cvv cvc otp code",
+        rf"""(?i)({words.SHORT_CODE}(?:{IS}| to|"?[:=])? ?#?)\d{{3,8}}(?:[ -]\d{{3,4}})?(?![\w-])""",
+        rf"\1{SECRET}",
+    ),
+    # login bob / S3cret!
+    "user and password": Pattern(
+        "log sign cred user",
+        rf"(?P<label>(?i:{words.LOGIN})(?:\S{{1,60}} [/|] |[\w.@\[\]-]{{1,60}}[/:]))(?P<value>{BARE})",
+        lambda match: match["label"] + _hide_lookalikes(match["value"], 6),
+    ),
+    # I tried the password Tr0ub4dor&3 twice
+    "near a password": Pattern(
+        words.PASSWORD_CUE,
+        rf"(?im){PASSWORD}s?\b(?:(?!{PASSWORD}).){{0,60}}\S*(?:\s{{1,4}}\S+$)?",
+        lambda match: _hide_lookalikes(match[0], 6),
+    ),
+    # Tr0ub4dor&3 is my password, use Tr0ub4dor&3 to log in
+    "before a password": Pattern(
+        f"{words.PASSWORD_CUE} log sign",
+        rf"(?i)(?<!\S)\S{{6,60}}(?= (?:is|was|as) (?:my|the|our)(?: \w+)? {PASSWORD}| to (?:log|sign) ?in)",
+        lambda match: _hide_lookalikes(match[0], 6),
+    ),
+    # the key that I pasted was 9f8e7d6c5b4a39281706
+    "near a key": Pattern(
+        words.KEY_CUE,
+        rf"(?i)(?:{KEY}|\bkey)s?\b(?:(?!{KEY}).){{0,40}}\S*",
+        lambda match: _hide_lookalikes(match[0], 10),
+    ),
+    # wJalrXUtnFEMI/K7MDENG/bPxRfiCYEXAMPLEKEY, with no label at all
+    "random text": Pattern(LONG_WORD, r"(?:(?<![A-Za-z\d+/\\])|(?<=\\[nrt]))[A-Za-z\d+/]{32,}={0,2}", _random),
+    # 4111 1111 1111 1111, 3782-822463-10005, 5555555555554444
+    "card": Pattern(
+        NINE_DIGITS,
+        rf"(?=[3-6]|2[2-7]){START}(?<!\d\.)(?:{CARD_DIGITS})(?!\w|-\w{{0,12}}[a-z])",
+        _card,
+    ),
+    # +44 20 7946 0958, 0044 20 7946 0958
+    "international phone": Pattern(
+        NINE_DIGITS,
+        rf"(?=[+0]){START}(?:\+ ?|00(?=[1-9]\d{{0,2}} ))[1-9](?:[ \xa0()./–-]{{0,3}}\d){{7,14}}(?!\w)",
+        _phone,
+    ),
+    # (415) 555-0132, 415.555.0132
+    "American phone": Pattern(
+        NINE_DIGITS,
+        rf"(?=[(\d]){START}(?<!\d[ .])(?:1[ .-])?{AREA_CODE}\d{{3}}[ .–-]\d{{4}}{NO_MORE_DIGITS}",
+        _phone,
+    ),
+    # 020 7946 0958, 06 12 34 56 78, but not the date 01.02.2026
+    "national phone": Pattern(
+        NINE_DIGITS,
+        rf"(?=[(0]){START}(?<!\d[ .:/,]){NO_DATE}\(?0[1-9]\d{{0,3}}\)?(?:[ .-]\d{{2,8}}){{1,4}}(?![\w:/-])",
+        _phone,
+    ),
+    # call me on 4155550132
+    "labelled phone": Pattern(
+        words.PHONE_CUE, rf"(?i)({words.NAMES_A_PHONE}){NO_DATE}\d(?:[ .-]?\d){{6,14}}(?!\w)", rf"\1{PHONE}"
+    ),
+}
+CUES = {cue for pattern in PATTERNS.values() for cue in pattern.cues.split()}

@@ -1,6 +1,7 @@
 """A run is its events. The model's context, the evidence and the spending are all worked out from them, here."""
 
 import json
+import re
 import time
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -9,6 +10,7 @@ from typing import Any
 
 from course.budget import estimate_tokens
 from course.models import Call, Message, Turn
+from course.settings import CourseError
 from course.trace import FORMAT, Event, Listener, read_events
 
 RESULT_CHARACTERS = 8_000  # The most of one result that a model sees. The evidence keeps all of it.
@@ -51,6 +53,8 @@ class Run:
             case "model":
                 self.spent["model_calls"] += 1
                 self.spent["tokens"] += event["input_tokens"] + event["output_tokens"]
+                if not event["estimated"]:  # The provider's count corrects an estimate that ran low.
+                    self.context_tokens = max(self.context_tokens, event["input_tokens"])
                 self.call_ids.update(call["id"] for call in event["calls"])
             case "retry":
                 self.spent["tool_calls"] += 1
@@ -127,14 +131,19 @@ class Run:
 def read_runs(path: str | Path, id: str = "") -> Iterator[Run]:
     """Yield the runs in a trace whose id starts with `id`: each as it ends, then those that never ended."""
     open_runs: dict[str, list[Event]] = {}
-    for event in read_events(path, mentioning=id):
-        if event["kind"] == "start" and event["run"].startswith(id):
-            open_runs[event["run"]] = []
-        if event["run"] in open_runs:
-            open_runs[event["run"]].append(event)
-            if event["kind"] == "end":
-                yield Run(open_runs.pop(event["run"]))
-    yield from map(Run, open_runs.values())
+    try:
+        for event in read_events(path, mentioning=id):
+            if event["kind"] == "start" and event["run"].startswith(id):
+                if event["run"] in open_runs:  # A fixed id was used again after a kill.
+                    yield Run(open_runs[event["run"]])
+                open_runs[event["run"]] = []
+            if event["run"] in open_runs:
+                open_runs[event["run"]].append(event)
+                if event["kind"] == "end":
+                    yield Run(open_runs.pop(event["run"]))
+        yield from map(Run, open_runs.values())
+    except (KeyError, TypeError) as error:
+        raise CourseError(f"The trace {path} has an event with a missing or mistyped field: {error}.") from error
 
 
 def messages_for(event: Event) -> list[Message]:
@@ -144,13 +153,7 @@ def messages_for(event: Event) -> list[Message]:
             system = [{"role": "system", "content": event["instructions"]}] if event["instructions"] else []
             return [*system, {"role": "user", "content": event["text"]}]
         case "model" if event["text"] or event["calls"]:
-            # Providers reject a history that holds broken arguments. The refusal that follows says what was wrong.
-            calls = [
-                Call(
-                    c["name"], _dumps(c["arguments"] if isinstance(c["arguments"], dict) else {}), c["id"], c["opaque"]
-                )
-                for c in event["calls"]
-            ]
+            calls = [_sendable(call) for call in event["calls"]]
             return [Turn(event["text"], calls, opaque=event["opaque"]).message]
         case "tool":
             data = {key: event[key] for key in ("evidence", "result", "error") if key in event}
@@ -161,6 +164,14 @@ def messages_for(event: Event) -> list[Message]:
         case "note":
             return [{"role": "user", "content": event["text"]}]
     return []
+
+
+def _sendable(call: dict[str, Any]) -> Call:
+    """Providers reject a history that holds a broken name or arguments. The refusal after it says what was wrong."""
+    name = re.sub(r"[^A-Za-z0-9_-]", "_", call["name"][:64]) or "_"
+    return Call(
+        name, _dumps(call["arguments"] if isinstance(call["arguments"], dict) else {}), call["id"], call["opaque"]
+    )
 
 
 def data_in(messages: Sequence[Message]) -> list[dict[str, Any]]:

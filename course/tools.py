@@ -2,41 +2,54 @@
 
 import inspect
 import json
+import re
 from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property, partial
-from typing import Any, get_type_hints, overload
+from typing import Annotated, Any, get_type_hints, overload
 
-from pydantic import ConfigDict, PydanticUserError, ValidationError, create_model
-from pydantic_core import from_json, to_json
+from pydantic import BaseModel, ConfigDict, Field, PydanticUserError, ValidationError, create_model
+from pydantic_core import from_json
 
 from course.budget import Budget
 from course.deadline import within
+from course.drafts import faults_in
 from course.models import Call
 from course.policy import CallRule, Finding
 from course.redaction import redact
 from course.run import Run, cut
 from course.settings import CourseError
-from course.trace import Event
+from course.trace import Event, plain
 
 
 class Tool:
     """A function, with the schema that a model reads and its arguments must meet. It can still be called directly."""
 
     def __init__(self, function: Callable[..., Any], *, writes: bool = False, seconds: float | None = None) -> None:
-        self.function, self.name, self.writes, self.seconds = function, function.__name__, writes, seconds
-        self.description = inspect.getdoc(function) or ""
+        # What a `partial` has bound is the caller's choice, so the model can neither see it nor override it.
+        original, bound = (function.func, function.keywords) if isinstance(function, partial) else (function, {})
+        self.name: str = getattr(function, "__name__", None) or getattr(original, "__name__", "")
+        self.function, self.writes, self.seconds = function, writes, seconds
+        self.description = inspect.getdoc(original) or ""
+        if not re.fullmatch(r"[A-Za-z0-9_-]{1,64}", self.name):
+            raise CourseError(f"A tool must be a function with a plain name, written with def, not {function!r}.")
         if inspect.iscoroutinefunction(function):
             raise CourseError(f"The tool {self.name} is async. Wrap it in a plain function that calls asyncio.run.")
-        hints, fields = get_type_hints(function, include_extras=True), dict[str, Any]()
-        for name, p in inspect.signature(function).parameters.items():
-            if name not in hints or p.kind not in (p.POSITIONAL_OR_KEYWORD, p.KEYWORD_ONLY):
-                raise CourseError(f"The tool {self.name} needs named parameters with type hints; {name!r} is not one.")
-            fields[name] = (hints[name], ... if p.default is p.empty else p.default)
-        try:  # Strict, so that "3" is not quietly taken for 3; extra="forbid", so that a misspelt name is not dropped.
-            config = ConfigDict(strict=True, extra="forbid", protected_namespaces=())
+        try:
+            hints, fields = get_type_hints(original, include_extras=True), dict[str, Any]()
+            for p in (p for p in inspect.signature(function).parameters.values() if p.name not in bound):
+                if p.name not in hints or p.kind not in (p.POSITIONAL_OR_KEYWORD, p.KEYWORD_ONLY):
+                    raise CourseError(f"The tool {self.name} needs named parameters with type hints: see {p.name!r}.")
+                # Pydantic keeps names such as `json` and `_x` for itself, so those go in under an alias.
+                taken = p.name.startswith(("_", "model_")) or p.name == "Config" or hasattr(BaseModel, p.name)
+                hint = Annotated[hints[p.name], Field(alias=p.name)] if taken else hints[p.name]
+                fields[f"the {p.name}" if taken else p.name] = (hint, ... if p.default is p.empty else p.default)
+            # Strict, so that "3" is not quietly taken for 3; extra="forbid", so that a misspelt name is not dropped.
+            config = ConfigDict(strict=True, extra="forbid", allow_inf_nan=False)
             self.arguments = create_model(self.name, __config__=config, **fields)
-        except PydanticUserError as error:
-            raise CourseError(f"The tool {self.name} has a parameter whose type JSON cannot carry.") from error
+        except (PydanticUserError, NameError) as error:
+            raise CourseError(
+                f"The tool {self.name} has a type that is undefined, or that JSON cannot carry."
+            ) from error
 
     @cached_property
     def schema(self) -> dict[str, Any]:
@@ -67,7 +80,7 @@ def as_tool(function: Callable[..., Any]) -> Tool:
 def parse_arguments(text: str) -> Any:
     """A call's arguments as data, or the text itself when it is not JSON."""
     try:
-        return from_json(text.strip().encode(errors="replace") or "{}", allow_inf_nan=False)
+        return plain(from_json(text.strip().encode(errors="replace") or "{}", allow_inf_nan=False))
     except ValueError:
         return text
 
@@ -83,12 +96,14 @@ class Dispatcher:
         if (tool := self.tools.get(call.name)) is None:
             known = ", ".join(self.tools) or "none"
             return self.refuse(call, Finding("unknown_tool", f"No such tool. The tools are: {known}."), by)
-        try:
-            valid = tool.arguments.model_validate_json(call.arguments.strip() or "{}")
+        try:  # Said again here, because a nested model would otherwise go by its own, laxer settings.
+            valid = tool.arguments.model_validate_json(call.arguments.strip() or "{}", strict=True, extra="forbid")
         except ValidationError as error:
             return self.refuse(call, Finding("invalid_arguments", _explain(error, tool)), by)
-        arguments = valid.model_dump(mode="json")  # With defaults filled in, so that two spellings of a call are one.
-        key = tool.name, json.dumps(arguments, sort_keys=True)
+        values = {name.removeprefix("the "): value for name, value in vars(valid).items()}
+        arguments = plain(valid.model_dump(by_alias=True, warnings=False))
+        # Defaults are filled in, keys sorted and 1.0 read as 1, so that two spellings of a call are one.
+        key = tool.name, re.sub(r"\.0(?=,?\n)", "", json.dumps(arguments, sort_keys=True, indent=0))
         for rule in self.rules:
             if finding := rule(tool.name, arguments, self.run):
                 return self.refuse(call, finding, by)
@@ -98,7 +113,7 @@ class Dispatcher:
             return self.refuse(call, Finding("over_budget", "No tool attempts are left. Answer now."), by)
 
         about = {"id": call.id, "name": tool.name, "arguments": redact(arguments), "by": by}
-        event = self._attempt(tool, partial(tool.function, **vars(valid)), about)
+        event = self._attempt(tool, partial(tool.function, **values), about)
         if tool.writes:  # The world may have changed, so reading it again is no repeat. Writing again still is.
             self.done = {k: why for k, why in self.done.items() if self.tools[k[0]].writes}
             self.done[key] = "This was already attempted. Read the state to see what happened."
@@ -114,10 +129,10 @@ class Dispatcher:
     def _attempt(self, tool: Tool, work: Callable[[], Any], about: dict[str, Any], retried: bool = False) -> Event:
         run, began = self.run, self.run.clock()
         try:
-            value = within(tool.seconds or self.budget.tool_seconds, work)
-            result = from_json(to_json(value, fallback=str, inf_nan_mode="strings"))
+            # A generator does its work as it is read, so the reading comes under the deadline too.
+            result = within(tool.seconds or self.budget.tool_seconds, lambda: plain(work()))
         except (Exception, SystemExit) as error:
-            message, late = redact(f"{type(error).__name__}: {error}"), isinstance(error, TimeoutError)
+            message, late = cut(redact(f"{type(error).__name__}: {error}")), isinstance(error, TimeoutError)
             # A write that gave no answer may still have happened, so it is never sent twice.
             passing = late or isinstance(error, ConnectionError)
             if passing and not (retried or tool.writes) and self._can_retry():
@@ -134,6 +149,5 @@ class Dispatcher:
 
 
 def _explain(error: ValidationError, tool: Tool) -> str:
-    faults = "; ".join(f"{'.'.join(map(str, e['loc'])) or 'arguments'}: {e['msg']}" for e in error.errors()[:5])
-    accepted = ", ".join(tool.arguments.model_fields) or "nothing"
-    return f"{cut(faults, 500)}. {tool.name} takes a JSON object with: {accepted}."
+    accepted = ", ".join(tool.schema["function"]["parameters"]["properties"]) or "nothing"
+    return f"{cut(faults_in(error, 'arguments'), 500)}. {tool.name} takes a JSON object with: {accepted}."

@@ -8,13 +8,39 @@ from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
 from typing import Any
 
+from pydantic_core import from_json, to_json
+
 from course.settings import CourseError
 
 FORMAT = 1
 Event = dict[str, Any]  # Always: format, run, time and kind. docs/traces.md lists the fields of each kind.
 Listener = Callable[[Event], None]
 
-_OPENING = b'{"format": '  # How every line starts.
+_OPENING = b'{"format": %d, "run": ' % FORMAT  # How every line starts.
+
+
+def plain(value: Any) -> Any:
+    """Any value as plain JSON, so that an event is the same in memory as it is read back from the file."""
+    mended: set[int] = set()
+
+    def convert(value: Any, depth: int) -> Any:
+        try:
+            return from_json(to_json(value, fallback=str, inf_nan_mode="strings"))
+        except ValueError as error:  # Some part has no JSON form. Mend that part and keep the rest.
+            if isinstance(value, str):
+                return value.encode(errors="replace").decode()
+            if isinstance(value, bytes | bytearray):
+                return value.decode(errors="replace")
+            if id(value) in mended or depth > 20:
+                return "[omitted: circular or too deep]"
+            mended.add(id(value))
+            if isinstance(value, list | tuple | set | frozenset):
+                return [convert(item, depth + 1) for item in value]
+            if isinstance(fields := getattr(value, "__dict__", None) or value, dict):
+                return {str(convert(key, depth + 1)): convert(item, depth + 1) for key, item in fields.items()}
+            raise CourseError(f"Cannot write this {type(value).__name__} as JSON: {error}") from error
+
+    return convert(value, 0)
 
 
 @contextmanager
@@ -67,6 +93,8 @@ def _parse(line: bytes) -> Event | None:
     except (ValueError, RecursionError):
         return None
     if not isinstance(event, dict) or not event.keys() >= {"format", "run", "time", "kind"}:
+        return None
+    if not isinstance(event["run"], str):
         return None
     if event["format"] != FORMAT:
         raise CourseError(f"This trace has format {event['format']!r}, and this release reads {FORMAT}. Upgrade it.")

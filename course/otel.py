@@ -1,0 +1,120 @@
+"""Send a finished run to any OpenTelemetry backend, as GenAI spans. docs/traces.md lists the attributes."""
+
+import json
+from typing import TYPE_CHECKING, Any
+
+from course.run import Run, cut
+from course.settings import CourseError
+from course.trace import Event
+
+if TYPE_CHECKING:
+    from opentelemetry.trace import TracerProvider
+
+PROVIDERS = {"gemini": "gcp.gemini", "vertex_ai": "gcp.vertex_ai", "bedrock": "aws.bedrock", "azure": "azure.ai.openai"}
+
+
+def export(run: Run, tracer_provider: "TracerProvider | None" = None, content: bool = False) -> None:
+    """Emit a span for the run, and one under it for each model call and tool call, with the times that they had.
+
+    With no provider, the global one is used. Messages, arguments, results and error text go out only with `content`.
+    """
+    try:
+        from opentelemetry import trace
+    except ImportError as error:
+        raise CourseError("Exporting spans needs OpenTelemetry: pip install opentelemetry-sdk.") from error
+    if "start" not in run.latest:
+        raise CourseError("This run has no start event, so there is nothing to export.")
+    provider = tracer_provider or trace.get_tracer_provider()
+    if isinstance(provider, trace.ProxyTracerProvider):  # It would drop every span without a word.
+        raise CourseError("No tracer provider is set up. Pass one, or call opentelemetry.trace.set_tracer_provider.")
+    tracer, model = provider.get_tracer("course"), _model(run)
+
+    def start(operation: str, subject: str, began: float, attributes: dict[str, Any], parent: Any = None) -> trace.Span:
+        known = {name: value for name, value in attributes.items() if value is not None}
+        kind = trace.SpanKind.CLIENT if operation == "chat" else trace.SpanKind.INTERNAL
+        span = tracer.start_span(f"{operation} {subject}", parent, kind, known, start_time=_ns(began))
+        span.set_attribute("gen_ai.operation.name", operation)
+        return span
+
+    def end(span: trace.Span, event: Event, failure: str | None) -> None:
+        if failure:
+            span.set_attribute("error.type", failure)
+            span.set_status(trace.StatusCode.ERROR, event.get("error") if content else None)
+        span.end(_ns(event["time"]))
+
+    first = run.latest["start"]
+    root = start("invoke_agent", first["agent"], first["time"], model | _about_run(run, content))
+    under = trace.set_span_in_context(root)
+    for event in run.events:
+        began = max(first["time"], event["time"] - event.get("ms", 0) / 1000)  # An event is written as its step ends.
+        if event["kind"] in ("model", "error"):
+            span = start("chat", model["gen_ai.request.model"], began, model | _about_turn(event, content), under)
+            end(span, event, "model_error" if event["kind"] == "error" else None)
+        elif event["kind"] in ("tool", "retry"):
+            status = event.get("status", "retried")
+            name = "unknown" if status == "unknown_tool" else event["name"]  # An invented name is the model's text.
+            span = start("execute_tool", name, began, {"gen_ai.tool.name": name} | _about_call(event, content), under)
+            end(span, event, None if status == "ok" else status)
+    end(root, run.events[-1], None if run.stop in ("finished", "screened") else run.stop)
+
+
+def _model(run: Run) -> dict[str, Any]:
+    """A live run names its model as `live provider/model`. Any other model is this package's own."""
+    name = run.model.removeprefix("live ").removesuffix(" (schema)")
+    provider, slash, model = name.partition("/")
+    if not slash:
+        provider, model = "litellm" if run.model.startswith("live ") else "course", name
+    return {"gen_ai.provider.name": PROVIDERS.get(provider, provider), "gen_ai.request.model": model}
+
+
+def _about_run(run: Run, content: bool) -> dict[str, Any]:
+    start = run.latest["start"]
+    about = {
+        "gen_ai.agent.name": start["agent"],
+        "gen_ai.conversation.id": run.id,
+        "course.stop": run.stop,
+        "course.decision": run.decision,
+        "course.reasons": run.reasons,
+    }
+    if content:
+        about["gen_ai.system_instructions"] = json.dumps(_text(start["instructions"]))
+        about["gen_ai.input.messages"] = json.dumps([{"role": "user", "parts": _text(run.text)}])
+        about["gen_ai.output.messages"] = _output(_text(run.reply), run.stop)
+    return about
+
+
+def _about_turn(event: Event, content: bool) -> dict[str, Any]:
+    if event["kind"] == "error":
+        return {}
+    about = {
+        "gen_ai.usage.input_tokens": event["input_tokens"],
+        "gen_ai.usage.output_tokens": event["output_tokens"],
+        "gen_ai.response.finish_reasons": [event["finish"]],
+        "course.tokens_estimated": event["estimated"],
+        "course.cost_usd": event["cost"],
+    }
+    if content:
+        calls = [{"type": "tool_call"} | {key: c[key] for key in ("id", "name", "arguments")} for c in event["calls"]]
+        about["gen_ai.output.messages"] = _output(_text(event["text"]) + calls, event["finish"])
+    return about
+
+
+def _about_call(event: Event, content: bool) -> dict[str, Any]:
+    about = {"gen_ai.tool.type": "function", "gen_ai.tool.call.id": event["id"] or None, "course.by": event["by"]}
+    if content:
+        about |= {
+            f"gen_ai.tool.call.{key}": cut(json.dumps(event[key])) for key in ("arguments", "result") if key in event
+        }
+    return about
+
+
+def _text(text: str) -> list[dict[str, Any]]:
+    return [{"type": "text", "content": cut(text)}] if text else []
+
+
+def _output(parts: list[dict[str, Any]], finish: str) -> str:
+    return json.dumps([{"role": "assistant", "parts": parts, "finish_reason": finish}])
+
+
+def _ns(seconds: float) -> int:
+    return round(seconds * 1_000_000) * 1_000
