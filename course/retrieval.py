@@ -1,8 +1,9 @@
 """Find the passages that bear on a question, with BM25. Lesson 09 builds a small version by hand."""
 
+import math
 import threading
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Container, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
@@ -10,10 +11,11 @@ from pathlib import Path
 import tantivy
 
 from course.documents import Document, Passage, markdown_files, read_folder
-from course.terms import terms
+from course.questions import Question, read_question
+from course.terms import everyday, terms
 
-CANDIDATES = 60  # Passages that a search looks at more closely.
-MAX_TERMS = 200  # Different terms in one question. A pasted log adds nothing after these.
+CANDIDATES = 60  # The passages that BM25 puts forward for a closer look.
+EVERYDAY = 0.4  # What a word such as "problem" weighs, beside one such as "quota" that is just as rare here.
 
 
 @dataclass(frozen=True)
@@ -21,7 +23,12 @@ class Hit:
     document: Document
     passage: Passage
     score: float  # For ranking. It means nothing outside this one search.
-    replaces: tuple[str, ...] = ()  # The retired documents whose match this hit inherits.
+    margin: float = -math.inf  # How far above its judge's bar the passage is. Below zero, it is no answer.
+    replaces: tuple[str, ...] = ()  # The retired documents that matched too, and that this one stands in for.
+
+
+# Given the candidates, best first, a judge returns those worth keeping, in its own order and with their margins.
+Judge = Callable[["Index", Question, list[Hit]], list[Hit]]
 
 
 class BM25:
@@ -63,21 +70,58 @@ class Index:
         self.documents = _with_retirements(list(documents))
         self._folded = {id.casefold(): document for id, document in self.documents.items()}
         self.passages = [(document, passage) for document in self.documents.values() for passage in document.passages]
-        self.bm25 = BM25(terms(labelled(*pair)) for pair in self.passages)
+        self.bm25 = BM25(terms(f"{label_of(d, passage)}\n{passage.text}") for d, passage in self.passages)
+        self._counts: dict[str, Counter[str]] = {}
 
     def get(self, id: str) -> Document | None:
         return self.documents.get(id) or self._folded.get(id.strip().casefold())
 
-    def search(self, question: str, limit: int = 3) -> list[Hit]:
-        """The best passage of each of the best documents. A replacement stands above what it retires."""
-        wanted = list(Counter(terms(question)))[:MAX_TERMS]
-        hits = [Hit(*self.passages[n], score) for n, score in self.bm25.best(wanted, CANDIDATES).items()]
+    def search(self, text: str, limit: int = 3, judge: Judge | None = None) -> list[Hit]:
+        """The best passage of each of the best documents."""
+        question = self.read(text)
+        hits = self.candidates(question)
+        return self._replacements_first(judge(self, question, hits) if judge and hits else hits)[:limit]
+
+    def read(self, text: str) -> Question:
+        return read_question(text, self.bm25.holding)
+
+    def candidates(self, question: Question) -> list[Hit]:
+        """BM25's best passages. It can be won by repeating one word, so holding all the words earns more."""
+        weights, hits = self.weights(question), []
+        scores = self.bm25.best(weights, CANDIDATES)
+        for number in sorted(scores):
+            document, passage = self.passages[number]
+            label = {*terms(label_of(document, passage))}
+            covered = share(weights, label) + share(weights, label.union(terms(passage.text)))
+            hits.append(Hit(document, passage, round(scores[number] / max(scores.values()) + covered, 4)))
+        return sorted(hits, key=lambda hit: -hit.score)  # The sort is stable, so a tie goes to the earlier path.
+
+    def weights(self, question: Question) -> dict[str, float]:
+        """What each term of a question is worth: more if few passages hold it, and most if none does."""
+        weights = {}
+        for term in dict.fromkeys(question.terms):
+            rarity = math.log((len(self.passages) + 1) / (self.bm25.holding(term) + 0.5))
+            weights[term] = math.sqrt(rarity) * (EVERYDAY if term in everyday() else 1)
+        return weights
+
+    def counts(self, document: Document) -> Counter[str]:
+        """How often a whole document uses each term."""
+        if document.id not in self._counts:
+            self._counts[document.id] = Counter(terms(f"{label_of(document)}\n{document.text}"))
+        return self._counts[document.id]
+
+    def _replacements_first(self, hits: list[Hit]) -> list[Hit]:
+        """One hit for each document. A replacement is put above what it retires, whatever either of them scored."""
+        best = {hit.document.id: hit for hit in reversed(hits)}
         ranked: dict[str, Hit] = {}
         for hit in hits:
-            if (current := self.current(hit.document)) and hit.document.retired and current.passages:
-                ranked.setdefault(current.id, Hit(current, current.passages[0], hit.score, (hit.document.id,)))
-            ranked.setdefault(hit.document.id, hit)
-        return list(ranked.values())[:limit]
+            id = hit.document.id
+            if hit.document.retired and id not in ranked and (new := self.current(hit.document)):
+                own = ranked.get(new.id) or best.get(new.id) or Hit(new, new.passages[0], hit.score)
+                score, margin = max(own.score, hit.score), max(own.margin, hit.margin)
+                ranked[new.id] = Hit(new, own.passage, score, margin, (*own.replaces, id))
+            ranked.setdefault(id, hit)
+        return list(ranked.values())
 
     def current(self, document: Document) -> Document | None:
         """The end of a chain of replacements, or None if it breaks off or runs in a circle."""
@@ -85,15 +129,21 @@ class Index:
         while document.retired:
             seen.add(document.id)
             successor = self.get(document.replaced_by)
-            if successor is None or successor.id in seen:
+            if successor is None or successor.id in seen or not (successor.passages or successor.retired):
                 return None
             document = successor
         return document
 
 
-def labelled(document: Document, passage: Passage) -> str:
-    """A passage under its title and headings, without which "Run it again" could be about anything."""
-    return "\n".join([document.title, *passage.headings, passage.text])
+def share(weights: dict[str, float], present: Container[str]) -> float:
+    """How much of a question, by weight, is among these terms: from 0 to 1."""
+    return sum(weight for term, weight in weights.items() if term in present) / sum(weights.values())
+
+
+def label_of(document: Document, passage: Passage | None = None) -> str:
+    """Where a passage stands. Without that, "Run it again" could be about anything."""
+    id = document.id if document.id != document.path else ""
+    return "\n".join([id, document.path.rpartition(".")[0], document.title, *(passage.headings if passage else ())])
 
 
 def _with_retirements(documents: list[Document]) -> dict[str, Document]:

@@ -11,11 +11,13 @@ from course.settings import FIXTURES
 
 WORD = re.compile(r"[^\W_]+")
 _PART = re.compile(r"[A-Z]{2,}s(?![a-z])|[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
+# Its second word is never searched for, and without it "log in" would be about logs.
+_LOGIN = re.compile(r"\b(?:[Ss]ign(?:ed|ing)?|[Ll]og)[ -]in(?:to)?\b")
 
 
 def terms(text: str) -> list[str]:
-    """ "The pods are CrashLooping" gives pod, crashloop, crash and loop."""
-    return [term for chunk in text.split() for term in _terms_in(chunk)]
+    """The stems of the words that matter: "The pods are CrashLooping" gives pod, crashloop, crash and loop."""
+    return [term for chunk in _LOGIN.sub("login", text).split() for term in _terms_in(chunk)]
 
 
 @lru_cache(maxsize=200_000)
@@ -34,7 +36,8 @@ def stem(word: str) -> str:
     word = word.casefold()
     if word in _lists()[0]:
         return ""
-    word = _snowball(re.sub(r"(?<=\w{3})is(?=e[sd]?$|ing$|ations?$)", "iz", word))  # British -ise is -ize.
+    word = re.sub(r"(?<=\w{3})is(?=e[sd]?$|ing$|ations?$)", "iz", word)  # British -ise is -ize.
+    word = _snowball(re.sub(r"(?<=\d\d\d)s$", "", word))  # "503s" is 503.
     return _lists()[1].get(word, word)
 
 

@@ -2,7 +2,7 @@
 
 import json
 from functools import cache
-from typing import Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from pydantic import AfterValidator, Field
 
@@ -10,7 +10,9 @@ from course.desks.triage.ticket import customer_id as tidy_id
 from course.faults import Fault, failing, replaced
 from course.settings import FIXTURES
 from course.tools import tool
-from course.vocabulary import stems
+
+if TYPE_CHECKING:
+    from course.retrieval import Index
 
 SHOWN = ("id", "name", "plan", "region", "status")  # The table also holds fees and staff notes. No reply needs them.
 
@@ -33,9 +35,8 @@ def service_status(service: Literal["sync", "billing", "login"], region: str) ->
 @tool
 def search_articles(query: str, limit: Annotated[int, Field(ge=1, le=3)] = 1) -> list[dict[str, str]]:
     """Search the knowledge base. The best match comes first."""
-    wanted = set(stems(query))
-    scored = [(2 * len(wanted & title) + len(wanted & text), article) for article, title, text in _articles()]
-    return [article for score, article in sorted(scored, key=lambda pair: -pair[0])[:limit] if score]
+    found = (hit.document for hit in _articles().search(query, limit))
+    return [{"id": article.id, "title": article.title, "text": article.text} for article in found]
 
 
 TOOLS = (get_customer, service_status, search_articles)
@@ -56,9 +57,9 @@ def table(name: str) -> Any:
 
 
 @cache
-def _articles() -> list[tuple[dict[str, str], set[str], set[str]]]:
-    articles = []
-    for path in sorted((FIXTURES / "triage" / "articles").glob("*.md")):
-        title, _, text = path.read_text(encoding="utf-8").partition("\n# ")[2].strip().partition("\n\n")
-        articles.append(({"id": path.stem, "title": title, "text": text}, set(stems(title)), set(stems(text))))
-    return articles
+def _articles() -> "Index":
+    from course.documents import parse  # Imported late: a ticket that goes straight to a person needs no search.
+    from course.retrieval import Index
+
+    paths = sorted((FIXTURES / "triage" / "articles").glob("*.md"))
+    return Index(parse(path.read_text(encoding="utf-8"), path.name) for path in paths)

@@ -1,0 +1,68 @@
+"""A search nearly always returns something. Does it bear on the question? Lesson 10 builds this.
+
+A BM25 score means something different in every folder, so no threshold on it carries from one to the next. Each
+signal here is a share, from 0 to 1, and means the same everywhere.
+"""
+
+import math
+from dataclasses import dataclass, replace
+from itertools import pairwise
+
+from course.questions import Question, sentences
+from course.retrieval import Hit, Index, label_of, share
+from course.terms import everyday, terms
+
+JUDGED = 12  # The candidates that are judged.
+
+
+@dataclass(frozen=True)
+class Signals:
+    sentence: float  # The share of the question that one sentence holds, with its title and headings.
+    dwelling: float  # The share that the document keeps coming back to. A passing mention counts for a third.
+    title: float  # The share of the title that the question holds.
+    phrases: float  # The share of the question's pairs of neighbouring words that the passage has too.
+    unknown: float  # The share of the question that no document holds, everyday words aside.
+
+    @property
+    def support(self) -> float:
+        """All five count the same. Each weight that is fitted is one more way to fit the test."""
+        return (self.sentence + self.dwelling + self.title + self.phrases - self.unknown) / 4
+
+
+def signals(index: Index, question: Question, hit: Hit) -> Signals:
+    weights, counts = index.weights(question), index.counts(hit.document)
+    label, title = terms(label_of(hit.document, hit.passage)), set(terms(hit.document.title))
+    pairs = set(pairwise(question.terms))
+    sentence = max(share(weights, {*label, *terms(each)}) for each in sentences(hit.passage.text) or [""])
+    return Signals(
+        sentence=sentence,
+        dwelling=sum(w * counts[term] / (counts[term] + 2) for term, w in weights.items()) / sum(weights.values()),
+        title=len(title & weights.keys()) / max(len(title), 2),
+        phrases=len(pairs.intersection(pairwise(label + terms(hit.passage.text)))) / len(pairs) if pairs else sentence,
+        unknown=share(weights, {term for term in weights if term not in everyday() and not index.bm25.holding(term)}),
+    )
+
+
+def bar(index: Index) -> float:
+    """The support that an answer needs. The more passages there are, the better the best match by chance."""
+    return min(max(0.15 * math.log10(len(index.passages)) - 0.05, 0.20), 0.45)
+
+
+def missing_names(index: Index, question: Question, hit: Hit) -> list[str]:
+    """The question's names that a document never mentions. Our TLS settings are no answer about Exchange's."""
+    counts, missing = index.counts(hit.document), []
+    for term, word in question.names.items():
+        parts = terms(word)[1:]  # A page on CrashLoop is a page on CrashLoopBackOff.
+        if not counts[term] and sum(counts[part] > 0 for part in parts) < max(len(parts) / 2, 2):
+            missing.append(word)
+    return missing
+
+
+def by_keywords(index: Index, question: Question, candidates: list[Hit]) -> list[Hit]:
+    """The default judge. It needs no model and no download."""
+    judged = []
+    for hit in candidates[:JUDGED]:
+        support = signals(index, question, hit).support
+        margin = -1.0 if missing_names(index, question, hit) else round(support - bar(index), 4)
+        judged.append(replace(hit, score=round(hit.score + support, 4), margin=margin))
+    return sorted(judged, key=lambda hit: (hit.margin < 0, -hit.score))
