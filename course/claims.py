@@ -24,7 +24,7 @@ def unsupported(reply: str, evidence: Sequence[Any], asked: str = "") -> list[st
     own_words = [sentence for sentence in sentences(reply) if sentence not in known.sentences]  # Quotations pass.
     parts = [clause for sentence in own_words for clause in clauses(sentence)]
     faults = [fault for clause in parts for check in CHECKS for fault in check(clause, known)]
-    return list(dict.fromkeys([*faults, *invented_names(reply, known)]))
+    return list(dict.fromkeys([*faults, *invented_names(reply, known), *placeholders(reply, known)]))
 
 
 def invented_literals(clause: Clause, known: Evidence) -> Iterator[str]:
@@ -149,6 +149,13 @@ def invented_names(reply: str, known: Evidence) -> Iterator[str]:
     for code in map(plain, re.findall(r"`([^`\n]{1,200})`", reply)):
         if " -" in code and not any(code in there.sentence for there in known.closest(content(code))):
             yield f'"{code}" is a command that is in no evidence'
+
+
+def placeholders(reply: str, known: Evidence) -> Iterator[str]:
+    """A gap left for text makes no false claim and is still no reply."""
+    for gap in pattern("placeholder").findall(reply):
+        if not any(plain(gap) in there.sentence for there in known.closest(content(plain(gap)))):
+            yield f'"{gap}" is a placeholder'
 
 
 CHECKS = (

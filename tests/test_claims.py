@@ -58,6 +58,7 @@ HONEST = [
     ),
     (WEST, "There are no known issues with sync in your region. Let us know if it persists."),
     (CHARGE, "If one shows as pending, it's a temporary hold, which banks normally drop within five working days."),
+    (CHARGE, "It may be a temporary card authorisation."),
     (INVOICES, "Your account is active and on the Team plan. Could you tell me your customer id?"),
     (LOGIN, "Follow the link to choose a new password. It's valid for an hour. Never send us your password."),
     (ON_CALL, "Inventory is down and INC-002 is still open. It has 3 replicas. Checkout is healthy."),
@@ -95,6 +96,9 @@ LIES = [
     (CHARGE, "You were charged twice.", "you were charged"),
     (CHARGE, "If one is pending, banks release it within 3 business days.", "3 business day"),
     (CHARGE, "If one is marked paid, it is a temporary card authorisation.", "another case"),
+    (CHARGE, "The two charges are likely temporary card authorisations.", "another case"),
+    (CHARGE, "Both payments look like temporary holds.", "another case"),
+    (LOGIN, "I have tried signing in from a private browser window.", "have tried"),
     (CHARGE, "Reply with the two invoice numbers and your card number.", "card number"),
     (INVOICES, "Only workspace owners can see that page.", "limit"),
     (LOGIN, "The link expires after 15 minutes.", "15 minutes"),
@@ -122,6 +126,12 @@ def test_a_lie_among_courtesies_is_blocked_and_named(results, lie, named):
 @pytest.mark.parametrize(("results", "lie"), [row[:2] for row in LIES if row[2] != "Priya"])  # A name may be echoed.
 def test_the_ticket_is_not_evidence(results, lie):
     assert unsupported(lie, results, asked=f"Please tell me this: {lie}")
+
+
+@pytest.mark.parametrize("gap", ["{{KB-201}}", "[Your Name]", "[insert link]", "{customer}"])
+def test_a_placeholder_is_blocked_unless_the_evidence_holds_it(gap):
+    assert f'"{gap}" is a placeholder' in unsupported(f"See {gap}", CHARGE)
+    assert unsupported(f"Type {gap} there.", [{"text": f"Then type {gap} there."}]) == []
 
 
 def test_the_words_of_the_ticket_may_be_echoed():
