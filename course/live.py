@@ -4,6 +4,7 @@ import os
 import time
 import warnings
 from collections.abc import Mapping
+from contextlib import suppress
 from email.utils import parsedate_to_datetime
 from functools import partial
 from typing import Any
@@ -35,7 +36,8 @@ class Live:
         self.model = os.environ.get("LLM_MODEL", "").strip()
         if not self.model:
             raise _wrong("LLM_MODEL is not set. Set it to a litellm model id, written provider/model")
-        self.seconds, self.schema = _seconds(), flag("LLM_SCHEMA")
+        self.seconds, self.schema = _number("LLM_TIMEOUT", 0.1, 86_400) or SECONDS, flag("LLM_SCHEMA")
+        self.temperature = _number("LLM_TEMPERATURE", 0, 2)
         self.name = f"live {self.model}{' (schema)' if self.schema else ''}"
 
     def __call__(self, request: Request) -> Turn:
@@ -59,8 +61,10 @@ class Live:
                 return _turn(response)
 
     def _arguments(self, request: Request) -> dict[str, Any]:
-        """No `temperature` and no `tool_choice`: some providers ignore them, and some refuse the whole request."""
+        """Nothing optional goes unasked: some providers ignore `tool_choice` or `temperature`, and some refuse them."""
         arguments: dict[str, Any] = {"messages": list(request.messages), "max_tokens": request.max_tokens}
+        if self.temperature is not None:
+            arguments["temperature"] = self.temperature
         if self.schema and request.form is not None:  # A reply held to a schema cannot also be a tool call.
             schema = adapter(request.form).json_schema()
             schema["required"] = list(schema["properties"])  # Or a small model leaves out its citations.
@@ -78,6 +82,8 @@ class Live:
             return f"LLM_MODEL is {self.model!r}, which names no known provider. Write it as provider/model"
         if missing := [k for k in litellm.validate_environment(self.model)["missing_keys"] if k.endswith("_API_KEY")]:
             return f"{' or '.join(missing)} is not set"  # litellm reports this as a server's error for some providers.
+        if isinstance(error, litellm.UnsupportedParamsError):
+            return f"LLM_MODEL cannot take tools, LLM_TEMPERATURE or LLM_SCHEMA ({_said(error)})"
         if status in (401, 403):
             return f"The provider refused the key. Check {key} ({_said(error)})"
         if status == 402:
@@ -154,14 +160,13 @@ def _said(error: Exception) -> str:
     return str(redact(" ".join(text.split())))[:300]
 
 
-def _seconds() -> float:
-    value = os.environ.get("LLM_TIMEOUT", "").strip()
-    try:
-        if 0 < (seconds := float(value or SECONDS)) <= 86_400:
-            return seconds
-    except ValueError:
-        pass
-    raise CourseError(f"LLM_TIMEOUT is {value!r}. Set it to a number of seconds, above 0 and up to 86400.")
+def _number(name: str, least: float, most: float) -> float | None:
+    if not (value := os.environ.get(name, "").strip()):
+        return None
+    with suppress(ValueError):
+        if least <= float(value) <= most:
+            return float(value)
+    raise CourseError(f"{name} is {value!r}. Set it to a number from {least:g} to {most:g}.")
 
 
 def _wrong(advice: str) -> CourseError:

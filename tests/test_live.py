@@ -109,6 +109,17 @@ def test_schema_mode_sends_the_form_in_place_of_the_tools(provider, monkeypatch)
     assert "tools" in provider.sent[1] and "response_format" not in provider.sent[1]  # No form, so nothing to hold to.
 
 
+@pytest.mark.parametrize("provider", ["openai", "gemini"], indirect=True)
+def test_a_temperature_is_sent_only_on_request_and_a_refusal_names_it(provider, monkeypatch):
+    monkeypatch.setenv("LLM_TEMPERATURE", "0")
+    provider.replies = [provider.say("Up.")]
+    if provider.name == "openai":
+        assert ask().reply == "Up." and provider.sent[0]["temperature"] == 0
+    else:
+        with pytest.raises(CourseError, match="LLM_TEMPERATURE"):
+            ask()
+
+
 def test_passing_failures_are_retried_after_the_wait_that_was_asked_for(provider, waits):
     provider.replies = [failure(429, retry_after="7"), failure(503), provider.say("Up.")]
     run = ask()
