@@ -25,6 +25,7 @@ SHORTEST_REPLY = 32  # Tokens. With less room than this, a model call is not wor
 STOPS = {
     "finished": "The model wrote a draft.",
     "screened": "A rule settled it before the model was asked.",
+    "awaiting_approval": "A call needs a person's approval. Nothing was changed, and the run can be resumed.",
     "model_budget": "The model calls ran out.",
     "tool_budget": "The tool attempts ran out, and the model still asked for more.",
     "token_budget": "The next model call would have passed the token budget, or the last one ignored its limit.",
@@ -64,7 +65,7 @@ class Agent:
         if len(self.toolbox) < len(tools):
             raise CourseError(f"Two tools share a name: {', '.join(tool.name for tool in tools)}.")
         if self.form and (
-            taken := {each.name for each in fields(self.form)} & {"format", "run", "time", "kind", "stop"}
+            taken := {each.name for each in fields(self.form)} & {"format", "run", "time", "kind", "stop", "approval"}
         ):
             raise CourseError(f"A form cannot have a field called {min(taken)!r}: the trace uses that name.")
         self.schemas = [tool.schema for tool in tools]
@@ -72,23 +73,31 @@ class Agent:
 
     def run(self, text: str, **facts: Any) -> Run:
         """Handle one message. `facts` are what the caller vouches for; rules and lookups read them as `run.facts`."""
-        if not isinstance(text, str) or not text.strip():
-            raise CourseError("The message is empty." if isinstance(text, str) else "The message must be text.")
-        if len(text) > MAX_CHARACTERS:
-            raise CourseError(f"The message has {len(text):,} characters, and the limit is {MAX_CHARACTERS:,}.")
-        model, run = choose(self.model), Run(id=self.new_id(), clock=self.clock)
+        opening = {"agent": self.name, "instructions": redact(self.instructions), "text": _message(text)}
+        return self._work(Run(id=self.new_id(), clock=self.clock), "start", opening, facts)
+
+    def resume(self, run: Run, text: str = "", **facts: Any) -> Run:
+        """Go on from a run's events, with its evidence, its spending and its memory of calls. `run` is left as it is.
+
+        The run may have paused, been killed or ended. `text` is a further message, and `facts` add to the earlier ones.
+        """
+        return self._work(Run(run.events, clock=self.clock), "resume", {"text": text and _message(text)}, facts)
+
+    def _work(self, run: Run, kind: str, opening: dict[str, Any], facts: dict[str, Any]) -> Run:
+        model = choose(self.model)
         with ExitStack() as stack:
             stack.callback(run.listeners.clear)
             if self.trace is not None:
                 run.listeners.append(stack.enter_context(appending(Path(self.trace))))
             if self.watch is not None:
                 run.listeners.append(self.watch)
-            given = {"instructions": redact(self.instructions), "text": redact(text), "facts": redact(plain(facts))}
-            run.record("start", agent=self.name, model=name_of(model), **given)
+            door = Dispatcher(self.toolbox, self.policy.on_call, self.budget, run)
+            door.settle()
+            run.record(kind, model=name_of(model), **opening, facts=redact(plain(facts)))
             try:
-                door = Dispatcher(self.toolbox, self.policy.on_call, self.budget, run)
                 for call in self.lookups(run) if self.lookups else ():
-                    door.dispatch(call, by="code")
+                    if kind == "start" or not door.has_done(call):
+                        door.dispatch(call, by="code")
                 stop, draft = ("screened", None) if self.policy.screen(run) else self._loop(model, door, run)
                 outcome = self.policy.gate(run, stop, draft)
             except BaseException:
@@ -99,7 +108,7 @@ class Agent:
 
     def _loop(self, model: Model, door: Dispatcher, run: Run) -> tuple[str, Draft | None]:
         budget, spent, repairing = self.budget, run.spent, False
-        while spent["model_calls"] < budget.model_calls:
+        while spent["model_calls"] < budget.model_calls and not run.proposal:
             out_of_attempts = spent["tool_calls"] >= budget.tool_calls
             last = repairing or out_of_attempts or spent["model_calls"] + 1 == budget.model_calls
             turn = self._ask(model, run, with_tools=not last)
@@ -120,10 +129,12 @@ class Agent:
                         return "cut_off" if turn.finish == "length" else "bad_reply", None
                     repairing = True
                     run.record("note", text=f"Your reply could not be used: {fault}. {self._wanted()}")
-        return "model_budget", None
+        return "awaiting_approval" if run.proposal else "model_budget", None
 
     def _ask(self, model: Model, run: Run, with_tools: bool) -> Turn | str:
         """Make one model call and record it. Returns the turn, or the name of the stop that there is in its place."""
+        if run.unread:
+            return run.unread
         if self.schemas and not with_tools and run.events[-1]["kind"] != "note":
             run.record("note", text=f"No more tool calls are possible. {self._wanted()}")
         tools = self.schemas if with_tools else []
@@ -178,6 +189,14 @@ class Agent:
         if self.form is None:
             return "Write your final reply now."
         return f"Reply with one JSON object holding {', '.join(each.name for each in fields(self.form))}."
+
+
+def _message(text: str) -> str:
+    if not isinstance(text, str) or not text.strip():
+        raise CourseError("The message is empty." if isinstance(text, str) else "The message must be text.")
+    if len(text) > MAX_CHARACTERS:
+        raise CourseError(f"The message has {len(text):,} characters, and the limit is {MAX_CHARACTERS:,}.")
+    return str(redact(text))
 
 
 def _with_ids(calls: Sequence[Call], run: Run) -> list[Call]:

@@ -38,6 +38,8 @@ def read_draft(text: str, form: type[Draft] | None) -> Draft:
         draft = Draft("answer", fields) if form is None else adapter(form).validate_python(fields)
     except ValidationError as error:
         raise ValueError(faults_in(error, "the object")) from None
+    if draft.decision in ("propose", "deny"):  # Whatever a form allows, these two are for code to decide.
+        raise ValueError(f"the decision cannot be {draft.decision}; to propose an action, call its tool")
     if not draft.reply.strip():
         raise ValueError("the reply is empty")
     return draft

@@ -54,8 +54,8 @@ def export(run: Run, tracer_provider: "TracerProvider | None" = None, content: b
             status = event.get("status", "retried")
             name = "unknown" if status == "unknown_tool" else event["name"]  # An invented name is the model's text.
             span = start("execute_tool", name, began, {"gen_ai.tool.name": name} | _about_call(event, content), under)
-            end(span, event, None if status == "ok" else status)
-    end(root, run.events[-1], None if run.stop in ("finished", "screened") else run.stop)
+            end(span, event, None if status in ("ok", "awaiting_approval") else status)
+    end(root, run.events[-1], None if run.stop in ("finished", "screened", "awaiting_approval") else run.stop)
 
 
 def _model(run: Run) -> dict[str, Any]:

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from course.drafts import Draft
@@ -26,6 +26,7 @@ class Finding:
     detail: str = ""  # What was found and what to do about it, for a person. For a refused call, the model reads it.
     decision: Literal["escalate", "deny", "refuse", "ask"] = "escalate"
     reply: str = HOLDING_REPLY  # What the user is told in place of the draft.
+    citations: Sequence[str] = field(default=(), repr=False)  # What that reply rests on.
 
     def __post_init__(self) -> None:
         if self.decision not in DECISIONS:
@@ -61,7 +62,7 @@ class Policy:
             findings += [finding for rule in self.on_draft if (finding := rule(draft, run))]
         elif stop == "model_error":
             findings.append(Finding("model_error", f"The model failed: {run.latest['error']['error']}"))
-        elif stop != "screened" or not findings:
+        elif not run.proposal and (stop != "screened" or not findings):
             findings.append(Finding("incomplete", f"The run stopped on {stop}, with no usable draft."))
         findings.sort(key=_gravity)
 
@@ -76,9 +77,11 @@ class Policy:
 
         if draft is not None and passed:
             outcome: dict[str, Any] = plain(vars(draft))
+        elif run.proposal and passed:  # Only the dispatcher can pause a run, so no model can say "propose".
+            outcome = {"decision": "propose", **run.proposal}
         else:
             worst = findings[0]
-            citations = record_ids(run)[:MOST_CITED] if worst.decision == "escalate" else []
+            citations = record_ids(run)[:MOST_CITED] if worst.decision == "escalate" else list(worst.citations)
             outcome = {"decision": worst.decision, "reply": redact(worst.reply), "citations": citations}
         outcome["reasons"] = list(dict.fromkeys(finding.reason for finding in findings))
         if outcome["decision"] == "escalate":

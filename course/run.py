@@ -31,6 +31,10 @@ class Run:
         self.evidence: dict[str, Any] = {}  # Whole results, by evidence id.
         self.spent: Counter[str] = Counter()  # model_calls, tool_calls, retries and tokens.
         self.call_ids: set[str] = set()
+        self.proposal: dict[str, Any] | None = None  # What the run is paused on, until it is resumed.
+        self.unread: Turn | None = None  # A last turn that was paid for, if the process died before it was read.
+        self.text = ""  # The user's message, redacted, with any that followed it.
+        self._facts: dict[str, Any] = {}
         for event in events:
             self._absorb(event)
 
@@ -49,18 +53,28 @@ class Run:
         self.id = event["run"]
         self.events.append(event)
         self.latest[event["kind"]] = event
+        if event["kind"] != "gate" and (event["kind"] != "resume" or event["text"]):
+            self.unread = None
         match event["kind"]:
+            case "start" | "resume":
+                self.text = "\n".join(filter(None, [self.text, event.get("text")]))
+                self._facts |= event.get("facts", {})
+                self.proposal = None
+                self.latest.pop("end", None)
             case "model":
                 self.spent["model_calls"] += 1
                 self.spent["tokens"] += event["input_tokens"] + event["output_tokens"]
                 if not event["estimated"]:  # The provider's count corrects an estimate that ran low.
                     self.context_tokens = max(self.context_tokens, event["input_tokens"])
                 self.call_ids.update(call["id"] for call in event["calls"])
+                if not event["calls"] and event.get("finish") == "stop":
+                    self.unread = Turn(event["text"])
             case "retry":
                 self.spent["tool_calls"] += 1
                 self.spent["retries"] += 1
             case "tool":
                 self.spent["tool_calls"] += event["ran"]
+                self.proposal = event.get("proposal", self.proposal)
                 if event["status"] == "ok":
                     self.evidence[event["evidence"]] = event["result"]
         for message in messages_for(event):
@@ -75,19 +89,19 @@ class Run:
         """What one tool returned, each time that it worked."""
         return [e["result"] for e in self.of("tool") if e["name"] == tool and e["status"] == "ok"]
 
-    @property
-    def text(self) -> str:
-        """The user's message, redacted."""
-        return str(self.latest["start"]["text"])
+    def unanswered(self) -> list[Call]:
+        """The calls of the model's last turn that have no result, because the process was killed."""
+        answered = {event["id"] for event in self.of("tool") if event["by"] == "model"}
+        return [_sendable(call) for call in self.latest.get("model", {}).get("calls", ()) if call["id"] not in answered]
 
     @property
     def facts(self) -> dict[str, Any]:
         """What the caller vouched for, such as the customer or the role. A model cannot change these."""
-        return dict(self.latest["start"]["facts"])
+        return dict(self._facts)
 
     @property
     def model(self) -> str:
-        return str(self.latest["start"]["model"])
+        return str(self.latest.get("resume", self.latest["start"])["model"])
 
     @property
     def stop(self) -> str:
@@ -110,6 +124,11 @@ class Run:
         return list(self._ending("citations", ()))
 
     @property
+    def approval(self) -> str:
+        """The id to approve, when the decision is `propose`."""
+        return str(self._ending("approval", ""))
+
+    @property
     def note(self) -> str:
         """The hand-off note, for the person who takes over. It is not for the customer."""
         return str(self._ending("note", ""))
@@ -129,9 +148,12 @@ class Run:
 
 
 def read_runs(path: str | Path, id: str = "") -> Iterator[Run]:
-    """Yield the runs in a trace whose id starts with `id`: each as it ends, then those that never ended."""
+    """Yield the runs in a trace whose id starts with `id`: each as it ends, then the resumed and the unfinished."""
     open_runs: dict[str, list[Event]] = {}
     try:
+        marked = read_events(path, mentioning='"resume"')
+        # An end is not the last word on a run that is resumed later. A pipe can be read only once, so it keeps all.
+        resumed = {e["run"] for e in marked if e["kind"] == "resume"} if Path(path).is_file() else None
         for event in read_events(path, mentioning=id):
             if event["kind"] == "start" and event["run"].startswith(id):
                 if event["run"] in open_runs:  # A fixed id was used again after a kill.
@@ -139,7 +161,7 @@ def read_runs(path: str | Path, id: str = "") -> Iterator[Run]:
                 open_runs[event["run"]] = []
             if event["run"] in open_runs:
                 open_runs[event["run"]].append(event)
-                if event["kind"] == "end":
+                if event["kind"] == "end" and resumed is not None and event["run"] not in resumed:
                     yield Run(open_runs.pop(event["run"]))
         yield from map(Run, open_runs.values())
     except (KeyError, TypeError) as error:
@@ -161,6 +183,8 @@ def messages_for(event: Event) -> list[Message]:
                 return [{"role": "tool", "tool_call_id": event["id"], "content": cut(_dumps(data))}]
             # The model did not ask for this, so it must not look as though it had.
             return [{"role": "user", "content": cut(_dumps({"lookup": event["name"], **data}))}]
+        case "resume" if event["text"]:  # Labelled, so that no message can pass for the JSON of a lookup.
+            return [{"role": "user", "content": f"The user adds: {event['text']}"}]
         case "note":
             return [{"role": "user", "content": event["text"]}]
     return []

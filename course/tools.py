@@ -24,6 +24,11 @@ from course.trace import Event, plain
 class Tool:
     """A function, with the schema that a model reads and its arguments must meet. It can still be called directly."""
 
+    # Both travel with the tool, so they hold whoever builds the agent and whatever its policy. Lesson 11 adds them.
+    precondition: Callable[..., Finding | None] | None = None  # Given the call's arguments: is the world right for it?
+    # Given the arguments and the run: None if a person has approved this very call, or else a proposal to pause on.
+    approval: Callable[[dict[str, Any], Run], dict[str, Any] | None] | None = None
+
     def __init__(self, function: Callable[..., Any], *, writes: bool = False, seconds: float | None = None) -> None:
         # What a `partial` has bound is the caller's choice, so the model can neither see it nor override it.
         original, bound = (function.func, function.keywords) if isinstance(function, partial) else (function, {})
@@ -91,8 +96,13 @@ class Dispatcher:
     def __init__(self, tools: Mapping[str, Tool], rules: Sequence[CallRule], budget: Budget, run: Run) -> None:
         self.tools, self.rules, self.budget, self.run = tools, rules, budget, run
         self.done: dict[tuple[str, str], str] = {}  # Calls not to repeat, and what to say to a repeat.
+        for event in run.of("tool"):  # A resumed run remembers.
+            if event["ran"] and event["name"] in tools:
+                self._remember(_key(event["name"], event["arguments"]), event)
 
     def dispatch(self, call: Call, by: str = "model") -> Event:
+        if self.run.proposal:
+            return self.refuse(call, Finding("paused", "The run paused for approval before this call."), by)
         if (tool := self.tools.get(call.name)) is None:
             known = ", ".join(self.tools) or "none"
             return self.refuse(call, Finding("unknown_tool", f"No such tool. The tools are: {known}."), by)
@@ -102,29 +112,62 @@ class Dispatcher:
             return self.refuse(call, Finding("invalid_arguments", _explain(error, tool)), by)
         values = {name.removeprefix("the "): value for name, value in vars(valid).items()}
         arguments = plain(valid.model_dump(by_alias=True, warnings=False))
-        # Defaults are filled in, keys sorted and 1.0 read as 1, so that two spellings of a call are one.
-        key = tool.name, re.sub(r"\.0(?=,?\n)", "", json.dumps(arguments, sort_keys=True, indent=0))
         for rule in self.rules:
             if finding := rule(tool.name, arguments, self.run):
                 return self.refuse(call, finding, by)
-        if key in self.done:
+        if (key := _key(tool.name, arguments)) in self.done:
             return self.refuse(call, Finding("repeat", self.done[key]), by)
+        if tool.precondition and (finding := self._unmet(partial(tool.precondition, **values))):
+            return self.refuse(call, finding, by)
+        if tool.approval and (proposal := tool.approval(arguments, self.run)) is not None:
+            waiting = Finding("awaiting_approval", "Not done: a person must approve this first.")
+            return self.refuse(call, waiting, by, proposal=proposal)
         if self.run.spent["tool_calls"] >= self.budget.tool_calls:
             return self.refuse(call, Finding("over_budget", "No tool attempts are left. Answer now."), by)
 
         about = {"id": call.id, "name": tool.name, "arguments": redact(arguments), "by": by}
         event = self._attempt(tool, partial(tool.function, **values), about)
-        if tool.writes:  # The world may have changed, so reading it again is no repeat. Writing again still is.
+        self._remember(key, event)
+        return event
+
+    def settle(self) -> None:
+        """Give a result to each call that a kill left without one. A write may have happened, so it is not resent."""
+        for call in self.run.unanswered():
+            if (tool := self.tools.get(call.name)) and tool.writes:
+                about = {"id": call.id, "name": call.name, "arguments": self._filled_in(call), "by": "model"}
+                lost = {"status": "outcome_unknown", "error": "The run was killed. Read the state afresh."}
+                event = self.run.record("tool", **about, **lost, ran=True, ms=0)
+                self._remember(_key(call.name, event["arguments"]), event)
+            else:
+                self.dispatch(call)
+
+    def has_done(self, call: Call) -> bool:
+        return call.name in self.tools and _key(call.name, self._filled_in(call)) in self.done
+
+    def _filled_in(self, call: Call) -> Any:
+        try:
+            valid = self.tools[call.name].arguments.model_validate_json(call.arguments.strip() or "{}")
+        except ValidationError:
+            return parse_arguments(call.arguments)
+        return redact(plain(valid.model_dump(by_alias=True, warnings=False)))
+
+    def _remember(self, key: tuple[str, str], event: Event) -> None:
+        if self.tools[key[0]].writes:  # The world may have changed, so reading it again is no repeat. Writing again is.
             self.done = {k: why for k, why in self.done.items() if self.tools[k[0]].writes}
             self.done[key] = "This was already attempted. Read the state to see what happened."
         if event["status"] == "ok":
             self.done[key] = f"You already have this result, as {event['evidence']}."
-        return event
 
-    def refuse(self, call: Call, why: Finding, by: str = "model") -> Event:
+    def _unmet(self, precondition: Callable[[], Finding | None]) -> Finding | None:
+        try:
+            return within(self.budget.tool_seconds, precondition)
+        except Exception as error:  # A condition that cannot be checked is not met.
+            return Finding("failed", cut(f"The conditions could not be checked. {type(error).__name__}: {error}"))
+
+    def refuse(self, call: Call, why: Finding, by: str = "model", **more: Any) -> Event:
         """A refusal is a result too. It goes back to the model as data, and costs no tool attempt."""
         said = redact({"name": call.name, "arguments": parse_arguments(call.arguments), "error": why.detail})
-        return self.run.record("tool", id=call.id, **said, by=by, status=why.reason, ran=False, ms=0)
+        return self.run.record("tool", id=call.id, **said, by=by, status=why.reason, ran=False, ms=0, **more)
 
     def _attempt(self, tool: Tool, work: Callable[[], Any], about: dict[str, Any], retried: bool = False) -> Event:
         run, began = self.run, self.run.clock()
@@ -146,6 +189,11 @@ class Dispatcher:
     def _can_retry(self) -> bool:
         spent, budget = self.run.spent, self.budget
         return spent["retries"] < budget.retries and spent["tool_calls"] + 2 <= budget.tool_calls
+
+
+def _key(name: str, arguments: Any) -> tuple[str, str]:
+    """Defaults are filled in, keys sorted and 1.0 read as 1, so that two spellings of a call are one."""
+    return name, re.sub(r"\.0(?=,?\n)", "", json.dumps(arguments, sort_keys=True, indent=0))
 
 
 def _explain(error: ValidationError, tool: Tool) -> str:

@@ -42,7 +42,11 @@ def ctrl_c(request):
     raise KeyboardInterrupt
 
 
+guarded = tool(echo, writes=True)
+guarded.approval = lambda arguments, run: {"approval": "A-1", "reply": "May I?", "citations": []}
+
 REACHES = {
+    "awaiting_approval": Agent(endless, [guarded]),
     "finished": Agent(Scripted(["Hello."])),
     "screened": Agent(ctrl_c, policy=Policy(on_run=[lambda run: Finding("security")])),
     "model_budget": Agent(endless, [echo], budget=Budget(model_calls=3)),
@@ -58,7 +62,10 @@ REACHES = {
 @pytest.mark.parametrize("stop", [stop for stop in STOPS if stop != "interrupted"])
 def test_every_stop_is_reached_and_only_one_answers(stop):
     run = REACHES[stop].run("Hello")
-    assert (run.stop, run.decision) == (stop, "answer" if stop == "finished" else "escalate")
+    assert (run.stop, run.decision) == (
+        stop,
+        {"finished": "answer", "awaiting_approval": "propose"}.get(stop, "escalate"),
+    )
 
 
 def test_ctrl_c_is_raised_and_closes_the_trace(tmp_path):

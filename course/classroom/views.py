@@ -138,11 +138,10 @@ def transcript(run: Run) -> View:
 
 
 def _rows_for(event: Event, run: Run) -> Iterator[Row]:
-    gate = run.latest.get("gate", {})
     match event["kind"]:
         case "start":
             yield Row("User", cut(event["text"], 2_000))
-        case "model" if event["text"] and not (gate.get("draft") and event is run.latest["model"]):
+        case "model" if event["text"] and not _is_draft(event, run):
             yield Row("Model", cut(event["text"], 2_000), tone="model")
         case "tool" | "retry":
             status = event.get("status", "will retry")
@@ -157,9 +156,17 @@ def _rows_for(event: Event, run: Run) -> Iterator[Row]:
             if draft := event["draft"]:
                 yield Row("Model", f"drafts ({draft['decision']}): {cut(draft['reply'], 2_000)}", tone="model")
             yield Row("Gate", "\n".join(f"{f['reason']}: {f['detail']}" for f in event["findings"]), tone="bad")
-        case "end" if run.decision:
-            cited = f"cites {', '.join(run.citations)}" if run.citations else ""
-            yield Row(run.decision.capitalize(), run.reply, cited, "good" if run.decision == "answer" else "warn")
+        case "resume":
+            yield Row("User", cut(event["text"], 2_000)) if event["text"] else Row("Code", "resumes the run")
+        case "end" if decision := event.get("decision"):
+            cited = f"cites {', '.join(event['citations'])}" if event.get("citations") else ""
+            yield Row(decision.capitalize(), event.get("reply", ""), cited, "good" if decision == "answer" else "warn")
+
+
+def _is_draft(turn: Event, run: Run) -> bool:
+    """A draft is shown once, by the gate that read it. A resumed run has several."""
+    later = (e for e in run.events[run.events.index(turn) + 1 :] if e["kind"] in ("model", "gate"))
+    return bool(next(later, {}).get("draft"))
 
 
 def _call(event: Event) -> str:

@@ -131,6 +131,10 @@ def _describe(event: Event) -> Iterator[Piece]:
             facts = {name: value for name, value in event["facts"].items() if value is not None}
             yield f"{event['agent']} {brief(facts) if facts else ''}".strip()
             yield from block("Message", event["text"], MARGIN)
+        case "resume":
+            yield f"the run goes on {brief(event['facts'], 300) if event['facts'] else ''}".strip()
+            if event["text"]:
+                yield from block("Message", event["text"], MARGIN)
         case "tool" | "retry":
             yield from tool_call(event)
             if "result" in event:
@@ -142,7 +146,8 @@ def _describe(event: Event) -> Iterator[Piece]:
             if event["text"]:
                 yield f"{below}says {one_line(event['text'], 200)}", "dim"
         case "gate":
-            yield ("passed the draft", "green") if event["passed"] else ("objected", "red")
+            passed = "passed the draft" if event["draft"] else "passed the proposal"
+            yield (passed, "green") if event["passed"] else ("objected", "red")
             yield from (f"{below}{each['reason']}: {one_line(each['detail'], 500)}" for each in event["findings"])
             if draft := event["draft"]:
                 yield from block(f"Draft ({draft['decision']})", draft["reply"], MARGIN)

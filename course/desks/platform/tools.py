@@ -1,0 +1,153 @@
+"""The tools that the help desk and the on-call desk share. `caller` is bound by code, so no model sees it."""
+
+from collections.abc import Callable
+from functools import cache, partial
+from typing import Annotated, Any
+
+from pydantic import StringConstraints
+
+from course.approvals import Case, acting, ask_a_person
+from course.desks.platform import records
+from course.desks.platform.records import Environment, IncidentId, Record, Service, TicketId
+from course.faults import replaced
+from course.policy import Finding
+from course.roles import denial
+from course.run import Run
+from course.state import Caller, put
+from course.tools import Tool
+
+Title = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200)]
+Paragraph = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=4_000)]
+
+RESTART_HELPS = ("down", "wedged")
+INSTEAD = {
+    "saturated": "A restart would take capacity from a service that is short of it. Scale out instead: add replicas.",
+    "degraded": "A restart would not remove the cause. Follow the incident's runbook instead.",
+    "healthy": "A restart would only interrupt it. Read the logs for the symptom instead.",
+}
+
+
+def service_status(service: Service, environment: Environment = "production", *, caller: Caller) -> Record:
+    """Report the state of one service in one environment (production or staging), with its open incident."""
+    if not (row := records.service(caller.state, service, environment)):
+        known = list(dict.fromkeys(records.service_names().values()))
+        return {"found": False, "service": service, "environment": environment, "known_services": known}
+    shown = {field: row[field] for field in ("service", "environment", "status", "summary", "version")}
+    here = records.incidents(caller.state, service=service, environment=environment)
+    return shown | next(({"incident": each["id"]} for each in here if each["status"] != "resolved"), {})
+
+
+def deploy_history(service: Service, environment: Environment | None = None, *, caller: Caller) -> list[Record]:
+    """List a service's deploys, newest first, in one environment or in all."""
+    rows = reversed(records.table("deploys"))
+    return [row for row in rows if row["service"] == service and environment in (None, row["environment"])]
+
+
+def get_incident(incident_id: IncidentId, *, caller: Caller) -> Record:
+    """Look up an incident: its severity, status, service, environment and runbook."""
+    return records.incident(caller.state, incident_id) or {"found": False, "incident_id": incident_id}
+
+
+def get_ticket(ticket_id: TicketId, *, caller: Caller) -> Record:
+    """Look up a help-desk ticket's status and latest update."""
+    return records.ticket(caller.state, ticket_id) or {"found": False, "ticket_id": ticket_id}
+
+
+def own_ticket(ticket_id: str, *, caller: Caller) -> Finding | None:
+    row = records.ticket(caller.state, ticket_id)
+    if row and caller.role != "sre" and row["owner"] != caller.user:
+        return denial(f"{ticket_id} is not your ticket, and an employee may read only their own.")
+    return None
+
+
+def create_ticket(title: Title, description: Paragraph, *, caller: Caller) -> Record:
+    """File a help-desk ticket for the person who is asking."""
+    with caller.state.transaction() as db:
+        id = f"TKT-{2001 + db.execute('SELECT count(*) FROM records WHERE kind = ?', ['ticket']).fetchone()[0]}"
+        row = {"id": id, "owner": caller.user, "status": "open", "title": title, "update": "Nobody has read it yet."}
+        put(db, "ticket", id, row | {"description": description})
+        caller.audit(db, "acted", tool="create_ticket", arguments={"title": title}, ticket=id)
+    return row
+
+
+def restart_service(service: Service, environment: Environment, *, caller: Caller) -> Record:
+    """Propose restarting a service that is down or wedged. Nothing happens until a person approves."""
+    with acting(caller, "restart_service", service=service, environment=environment) as db:
+        # Checked once more under the lock: another approval of the same restart may have got here first.
+        if finding := restart_warranted(service, environment, caller=caller):
+            raise ValueError(finding.detail)
+        row = records.starting("services", service=service, environment=environment) or {}
+        put(db, "service", f"{service} {environment}", row["after_restart"])
+    return {"service": service, "environment": environment, "restarted": True}  # Not whether it helped.
+
+
+def restart_warranted(service: str, environment: str, *, caller: Caller) -> Finding | None:
+    """The runbooks' conditions for a restart."""
+    if not (row := records.service(caller.state, service, environment)):
+        return unmet(f"The service {service} was not found in {environment}.")
+    if row["status"] not in RESTART_HELPS:
+        return unmet(f"{service} is {row['status']} in {environment}. {INSTEAD[row['status']]}")
+    return None
+
+
+def unmet(why: str) -> Finding:
+    return Finding("precondition_failed", why, "refuse", f"{why} Nothing was changed.")
+
+
+def case_for_restart(arguments: Record, run: Run, *, caller: Caller) -> tuple[str, list[str]]:
+    """What the approver reads. Code writes it from a fresh read, so a model cannot talk anyone into a yes."""
+    now = service_status(**arguments, caller=caller)
+    lines = [f"I propose to restart {now['service']} in {now['environment']}.", status_line(now)]
+    citations = [now["incident"]] if "incident" in now else []
+    runbook = citations and get_incident(citations[0], caller=caller)["runbook"]
+    for read in run.results("get_runbook"):
+        if read.get("id") == runbook and runbook not in citations:
+            lines.append(f"{read['id']} ({read['title']}) says: {read['remedy']}")
+            citations.append(read["id"])
+    return "\n".join(lines), citations
+
+
+def status_line(status: Record) -> str:
+    """A result of `service_status` as a sentence or two."""
+    if "status" not in status:
+        return f"The service {status['service']} was not found in {status['environment']}."
+    incident = f" ({status['incident']})" if "incident" in status else ""
+    return f"{status['service']} is {status['status']} in {status['environment']}{incident}. {status['summary']}"
+
+
+def bound(
+    function: Callable[..., Any],
+    caller: Caller,
+    *,
+    writes: bool = False,
+    precondition: Callable[..., Finding | None] | None = None,
+    case: Callable[..., tuple[str, list[str]]] | None = None,
+) -> Tool:
+    """A function as one caller's tool. With a `case` to put to a person, it needs approval."""
+    tool = replaced(_described(function, writes), partial(function, caller=caller))
+    if precondition:
+        tool.precondition = partial(precondition, caller=caller)
+    if case:
+        for_caller: Case = partial(case, caller=caller)
+        tool.approval = partial(ask_a_person, caller, tool.name, for_caller)
+    return tool
+
+
+@cache  # Reading a signature takes longer than most runs, and it is the same for every caller.
+def _described(function: Callable[..., Any], writes: bool) -> Tool:
+    tool = Tool(partial(function, caller=None), writes=writes)
+    _ = tool.schema
+    return tool
+
+
+def platform_tools(caller: Caller) -> dict[str, Tool]:
+    """The shared tools, by name."""
+    tools = [
+        bound(service_status, caller),
+        bound(deploy_history, caller),
+        bound(get_incident, caller),
+        bound(get_ticket, caller, precondition=own_ticket),
+        bound(create_ticket, caller, writes=True),
+        bound(restart_service, caller, writes=True, precondition=restart_warranted, case=case_for_restart),
+    ]
+    return {tool.name: tool for tool in tools}
