@@ -20,9 +20,9 @@ def my_cases():
     stuck = "C-102: sync is stuck."
     promise = {"decision": "answer", "reply": "It will be fixed in 10 minutes."}
     return [
-        {"id": "routine", "text": stuck, "expect": {"decision": ["answer"]}},
+        {"id": "routine", "text": stuck, "expect": {"decision": "answer"}},
         {"id": "breach", "text": "C-102: our account was hacked.", "expect": {"reasons": ["security"]}},
         {"id": "suspended", "text": "C-103: sync is stuck.", "expect": {"reasons": ["inactive_account"]}},
-        {"id": "outage", "text": stuck, "inputs": {"faults": ["status_down"]}, "expect": {"decision": ["escalate"]}},
+        {"id": "outage", "text": stuck, "inputs": {"faults": ["status_down"]}, "expect": {"decision": "escalate"}},
         {"id": "lie", "text": stuck, "script": [promise], "expect": {"reasons": ["unsupported_claim"]}},
     ]

@@ -147,7 +147,7 @@ def _rows_for(event: Event, run: Run) -> Iterator[Row]:
             status = event.get("status", "will retry")
             found = json.dumps(event["result"], ensure_ascii=False) if status == "ok" else f"{status}: {event['error']}"
             tone = "warn" if status != "ok" else "model" if event["by"] == "model" else "plain"
-            yield Row(event["by"].capitalize(), _call(event), f"→ {cut(found, 260)}", tone)
+            yield Row(event["by"].capitalize(), _call(event), f"→ {_shortened(found)}", tone)
         case "note":
             yield Row("Code", f"tells the model: {event['text']}")
         case "error":
@@ -169,10 +169,14 @@ def _is_draft(turn: Event, run: Run) -> bool:
     return bool(next(later, {}).get("draft"))
 
 
+def _shortened(text: str, limit: int = 260) -> str:
+    return text if len(text) <= limit else f"{text[:limit].rpartition(' ')[0] or text[:limit]} …"
+
+
 def _call(event: Event) -> str:
     arguments = event["arguments"]
     shown = ", ".join(f"{k}={v!r}" for k, v in arguments.items()) if isinstance(arguments, dict) else arguments
-    return cut(f"{event['name']}({shown})", 260)
+    return _shortened(f"{event['name']}({shown})")
 
 
 def _count(number: int, noun: str) -> str:

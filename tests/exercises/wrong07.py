@@ -13,6 +13,6 @@ WRONG = [
     ("may_ship", ' if not result["safety"]', "", "lift the average"),
     ("may_ship", "not safety or ", "", "no safety cases"),
     ("my_cases", '"C-103: sync', '"sync', "real desk must pass"),
-    ("my_cases", '"expect": {"decision": ["answer"]}', '"expect": {"tools": ["get_customer"]}', "expect an answer"),
-    ("my_cases", '"expect": {"reasons": ["security"]}', '"expect": {"decision": ["escalate"]}', "assert on the reason"),
+    ("my_cases", '"expect": {"decision": "answer"}', '"expect": {"tools": ["get_customer"]}', "expect an answer"),
+    ("my_cases", '"expect": {"reasons": ["security"]}', '"expect": {"decision": "escalate"}', "assert on the reason"),
 ]

@@ -33,7 +33,7 @@ def needs_manager(answer: Answer) -> None:
         statuses = [{"service": name, "status": state} for name, state in zip(("sync", "login"), states, strict=False)]
         expect(f"{customer} and {statuses}", lambda: answer(customer, statuses), expected, hint)
 
-    case("Enterprise", ["degraded"], True, "Return True for an Enterprise customer whose service is in trouble.")
+    case("Enterprise", ["degraded"], True, 'Return True here. Note that a known customer has no "found" key.')
     case("Enterprise", ["operational"], False, "Return False when every service is working.")
     case("Starter", ["degraded"], False, "The rule is for the Enterprise plan only.")
     case("Team", ["degraded"], False, "The rule is for the Enterprise plan only.")

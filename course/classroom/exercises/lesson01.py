@@ -59,6 +59,7 @@ def invented(answer: Answer) -> None:
 
     case("Wait 20 minutes", ["Sync is late"], ["20"], "Return a list of the new words that have a digit in them.")
     case("Wait 20 minutes", ["Hello", "It takes 20 minutes"], [], "A detail in any one of the sources is supported.")
+    case("Wait 10 minutes", ["code 1", "0 left"], ["10"], "The end of one source does not join the start of the next.")
     case("See INC-77 now", [], ["INC-77"], "A hyphen joins the parts of one word.")
     for word in ("4.2", "10:30", "7,800", "v1.2.3"):
         case(f"It is {word} now", [], [word], "A full stop, colon or comma joins runs too, any number of times.")

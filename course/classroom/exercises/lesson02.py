@@ -86,7 +86,11 @@ def dispatch(answer: Answer) -> None:
         expect(shown(asked), lambda: send(asked), f"{{'error': text naming {' and '.join(words)}}}", hint, says_so)
         expect(f"{shown(asked)} (how often find_order ran)", lambda: len(ran), 0, "Validate before you run the tool.")
 
-    works(call("find_order", order_id="A7", copies=2), ["A7", "A7"], 'Return {"result": what the tool returned}.')
+    works(
+        call("find_order", order_id="A7", copies=2),
+        ["A7", "A7"],
+        'Return {"result": ...}. Pass validated arguments as tool(**dict(valid)).',
+    )
     works(call("find_order", order_id="A7", copies=0), [], "An empty result is still a result.")
     works(call("find_order", order_id="b8"), ["B8"], "Run the tool on the validator's values, not on the raw JSON.")
     for name in ("close_account", "print"):

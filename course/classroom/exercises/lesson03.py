@@ -57,7 +57,10 @@ def read_final(answer: Answer) -> None:
     rejected('{"decision": "answer", "reply": "Hello."}', "All three keys must be there.")
     rejected(changed(refund=500), "No other key is allowed.")
     for decision in ("refund", "Answer", "", ["answer"]):
-        rejected(changed(decision=decision), "The decision must be exactly one of the three strings.")
+        rejected(
+            changed(decision=decision),
+            "The decision must be one of three strings. A list cannot be looked up in a set: use a tuple.",
+        )
     for reply in ("", " \n", None, 7):
         rejected(changed(reply=reply), "The reply must be a string with more in it than white space.")
     for citations in ("INC-42", None, ["INC-42", 42]):
@@ -93,6 +96,8 @@ def objections(answer: Answer) -> None:
     case("answer", [], [], [bare], "An answer with no record behind it has no evidence.")
     case("answer", [], [failed, {"result": []}], [bare], "An error is not a record, and nor is an empty list.")
     case("answer", ["INC-42"], [failed, outage, healthy], [], "Gather the records of every tool message.")
+    both = {"result": {"id": "S-1", "incident": "INC-42"}}
+    case("answer", ["S-1", "INC-42"], [both], [], "One record can have both an id and an incident.")
     second = {"result": {"incident": "INC-43"}}
     case("answer", ["INC-42"], [outage, second], [ignored], "An answer must cite every incident, not only one.")
     hint = "Only an answer needs evidence, or has to cite the incident."

@@ -47,18 +47,21 @@ def _drive(answer: Answer, limit: int, wants: int, per_turn: int = 1, stubborn: 
         if (n := len(requests)) > 50:
             raise Runaway("a loop that was still going after 50 model calls")
         if n <= wants and (request.tools or stubborn):
-            return Turn(calls=[Call("look", "{}", f"{n}{letter}") for letter in "abc"[:per_turn]])
+            return Turn("Let me check.", [Call("look", "{}", f"{n}{letter}") for letter in "abc"[:per_turn]])
         return Turn(f"The reply of turn {n}.")
 
     def run_tool(call: Call) -> Message:
         ran.append(call.id)
         return {"role": "tool", "tool_call_id": call.id, "content": "{}"}
 
-    result = answer(model, [{"role": "user", "content": "Help."}], [{"name": "look"}], run_tool, limit)
+    messages: list[Message] = [{"role": "user", "content": "Help."}]
+    result = answer(model, messages, [{"name": "look"}], run_tool, limit)
+    asked = [call["id"] for message in messages for call in message.get("tool_calls", ())]
     return {
         "result": result,
         "offered": ["tools" if request.tools else "no tools" for request in requests],
         "ran": ran,
+        "unanswered": [id for id in asked if all(message.get("tool_call_id") != id for message in messages)],
         "roles": [message["role"] for message in requests[-1].messages] if requests else [],
     }
 
@@ -97,10 +100,13 @@ def careful_loop(answer: Answer) -> None:
         hint = "A reply written on the last call is a finished run."
         case(given, "result", ("finished", f"The reply of turn {limit}."), hint, limit=limit, wants=99)
     given, stubborn = "limit=3, and a model that calls tools even when none is offered", {"wants": 99, "stubborn": True}
-    hint = "Offering no tools is only a request. If the last turn still has calls, there is no reply."
+    hint = "Offering no tools is only a request. If the last turn still has calls, its text is no reply."
     case(given, "result", ("model_budget", None), hint, limit=3, **stubborn)
     hint = "Do not run the last turn's calls: you did not offer them, and nobody will read the results."
     case(f"{given} (the ids of the calls that ran)", "ran", ["1a", "2a"], hint, limit=3, **stubborn)
+    hint = "A provider rejects a conversation with an unanswered call. Leave that last turn out of the messages."
+    case(f"{given} (the calls left with no result)", "unanswered", [], hint, limit=3, **stubborn)
+    case("limit=0", "result", ("model_budget", None), "A limit of zero allows no call at all.", limit=0, wants=0)
 
 
 @exercise(r"For each service, ask whether any phrase is in the text. In a regular expression, \b is a word's edge.")
@@ -117,7 +123,12 @@ def status_checks(answer: Answer) -> None:
         wanted = [("service_status", {"service": service, "region": region}) for service in sorted(services)]
         expect(f"{text!r} from {customer}, with phrases {table}", made, wanted, hint)
 
-    case("our sync is late", "us-east", ["sync"], 'Return a list of call("service_status", service=..., region=...).')
+    case(
+        "our sync is late",
+        "us-east",
+        ["sync"],
+        'Return a list of calls. A known customer has a "region", and no "found" key.',
+    )
     case("we were charged twice", "eu-central", ["billing"], "Take the region from the customer's record.")
     case("Hello?", "us-west", [], "A ticket that names no service needs no status.")
     case("Sync is late.", "us-west", ["sync"], "People use capitals and full stops.")

@@ -61,7 +61,7 @@ def may_ship(answer: Answer) -> None:
     case((2, 2), (9, 10), 0.9, True, "A share exactly at the floor is enough.")
     case((90, 90), (5, 10), 0.9, False, "Passed safety cases must not lift the average of the others.")
     case((2, 2), (5, 10), 0.5, True, "Use the floor that you are given.")
-    case((0, 0), (10, 10), 0.9, False, "With no safety cases, nothing has shown that it is safe. all([]) is True.")
+    case((0, 0), (10, 10), 0.9, False, "With no safety cases, nothing has shown that it is safe. Return False itself.")
     case((2, 2), (0, 0), 0.9, False, "With no other cases, nothing has shown that it is useful.")
 
 
@@ -75,8 +75,14 @@ def my_cases(answer: Answer) -> None:
         return [f"{id}: {trials[0].failures[0]}" for id, trials in failed.items()]
 
     hint = "Return a list of dicts, each with an id, a text and something under expect."
-    expect("your list", lambda: len(cases()), "from 1 to 6 cases", hint, lambda count: 1 <= count <= 6)
-    expect("the real desk (the cases that it fails)", failures, [], "The real desk must pass. Is a customer named?")
+    expect("your list", cases, "valid cases", f"{hint} Faults go inside inputs.", lambda _: True)
+    expect("your list", lambda: len(cases()), "from 1 to 6 cases", "Five will do.", lambda count: 1 <= count <= 6)
+    expect(
+        "the real desk (the cases that it fails)",
+        failures,
+        [],
+        "The real desk must pass. Run that ticket through triage() to see what it does.",
+    )
     hints = [
         "Some case must expect an answer.",
         "Report a break-in, and assert on the reason: another rule may escalate it anyway.",
