@@ -1,10 +1,10 @@
 """Separate what a question asks from the greetings, timestamps and host names that come with it."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
-from course.terms import WORD, everyday, stem, terms
+from course.terms import WORD, everyday, one_word_for_login, stem, terms
 
 MAX_CHARACTERS = 4_000  # What is searched for. Of a longer message, such as a pasted log, that is its two ends.
 
@@ -17,9 +17,7 @@ _COURTESY = re.compile(
 )
 # A path, a key=value pair, a time, a version, a generated name or a measurement.
 _MACHINE_MADE = re.compile(r"\w[/=:@\\]\S|^/|\d[^-.]*[-.].*[-.]|^[\d.]+%$|^\d\d?$|(?=[a-f]{0,6}\d)[\da-f]{7}")
-_PASTED = re.compile(
-    r"\w=|^\W*\[|(?i:error|exception|warning|fatal|failed|err!|alert)\]?:|\b(?:ERROR|WARN|FATAL|ALERT)"
-)
+PASTED = re.compile(r"\w=|^\W*\[|(?i:error|exception|warning|fatal|failed|err!|alert)\]?:|\b(?:ERROR|WARN|FATAL|ALERT)")
 
 
 @dataclass(frozen=True)
@@ -34,20 +32,47 @@ def sentences(text: str) -> list[str]:
     return [part for part in re.split(r"(?<=[.?!])\s+|\n(?=[-+*|\n]|[ \t]{1,12}[-+*]|\d\d?\. )", text) if part.strip()]
 
 
+def shortened(text: str) -> str:
+    half = MAX_CHARACTERS // 2 - 1
+    return text if len(text) <= MAX_CHARACTERS else f"{text[:half]}\n\n{text[-half:]}"
+
+
+def without_courtesies(text: str) -> str:
+    return _COURTESY.sub(" ", text.strip())
+
+
 def read_question(text: str, known: Callable[[str], object]) -> Question:
     """`known` says whether the documents hold a term."""
-    if len(text) > MAX_CHARACTERS:
-        text = f"{text[: MAX_CHARACTERS // 2]}\n\n{text[-MAX_CHARACTERS // 2 :]}"
-    parts = sentences(_COURTESY.sub(" ", text.strip()))
+    parts = sentences(without_courtesies(shortened(text)))
     # "Any idea what to look at?" could follow any question.
     parts = [part for part in parts if set(terms(part)) - everyday()] or parts
     found: list[str] = []
-    for chunk in " ".join(parts).split():
+    for chunk in one_word_for_login(" ".join(parts)).split():
         # No document holds the name of your host, so its absence says nothing.
         noise = _MACHINE_MADE.search(chunk[:100].strip(".,;:!?\"'()[]`"))
-        found += [term for term in terms(chunk) if not noise or (known(term) and not _is_small_number(term))]
+        found += [term for term in _meant(chunk, known) if not noise or (known(term) and not _is_small_number(term))]
     names = {stem(word): word for part in parts for word in _names_in(part) if stem(word) in found}
     return Question(" ".join(parts), tuple(found), {t: word for t, word in names.items() if t not in everyday()})
+
+
+def _meant(chunk: str, known: Callable[[str], object]) -> Iterator[str]:
+    for word in WORD.findall(chunk[:300]):
+        whole, *parts = terms(word) or [""]
+        if whole and known(whole):
+            yield whole  # Without its parts, or CloudFront would count three times.
+        elif parts or whole in everyday() or not (word.isalpha() and word.islower() and 7 <= len(word) <= 20):
+            yield from terms(word)
+        elif whole:
+            yield next((term for slip in _slips(word) if (term := stem(slip)) and known(term)), whole)
+
+
+def _slips(word: str) -> Iterator[str]:
+    """What a long word may have been, before two letters were swapped, or one was doubled or left out."""
+    for i in range(1, len(word) - 1):
+        head, letter, tail = word[:i], word[i], word[i + 1 :]
+        yield head + tail[0] + letter + tail[1:]
+        yield from [head + tail] * (letter == tail[0])
+        yield from (head + lost + letter + tail for lost in "aeiou" + letter)
 
 
 def _is_small_number(term: str) -> bool:
@@ -57,7 +82,7 @@ def _is_small_number(term: str) -> bool:
 def _names_in(sentence: str) -> list[str]:
     """A capital inside a sentence marks a name, unless a program wrote the sentence or every word has one."""
     words = WORD.findall(sentence)
-    if _PASTED.search(sentence) or not any(word.islower() for word in words):
+    if PASTED.search(sentence) or not any(word.islower() for word in words):
         return []
     inside = re.findall(r"(?<=[\w,] )[A-Z][^\W_]+", sentence)
     return inside + [word for word in words if re.search(r"[a-z][A-Z]", word)]

@@ -21,7 +21,7 @@ class Signals:
     dwelling: float  # The share that the document keeps coming back to. A passing mention counts for a third.
     title: float  # The share of the title that the question holds.
     phrases: float  # The share of the question's pairs of neighbouring words that the passage has too.
-    unknown: float  # The share of the question that no document holds, everyday words aside.
+    unknown: float  # The share of the question that is a word in no document, or a name in no title or path.
 
     @property
     def support(self) -> float:
@@ -34,12 +34,13 @@ def signals(index: Index, question: Question, hit: Hit) -> Signals:
     label, title = terms(label_of(hit.document, hit.passage)), set(terms(hit.document.title))
     pairs = set(pairwise(question.terms))
     sentence = max(share(weights, {*label, *terms(each)}) for each in sentences(hit.passage.text) or [""])
+    absent = {term for term in weights if term not in everyday() and not index.bm25.holding(term)}
     return Signals(
         sentence=sentence,
         dwelling=sum(w * counts[term] / (counts[term] + 2) for term, w in weights.items()) / sum(weights.values()),
-        title=len(title & weights.keys()) / max(len(title), 2),
+        title=len(title.intersection([*weights, *terms(question.text)])) / max(len(title), 2),
         phrases=len(pairs.intersection(pairwise(label + terms(hit.passage.text)))) / len(pairs) if pairs else sentence,
-        unknown=share(weights, {term for term in weights if term not in everyday() and not index.bm25.holding(term)}),
+        unknown=share(weights, absent | (question.names.keys() - index.subjects)),
     )
 
 

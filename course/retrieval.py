@@ -1,6 +1,7 @@
 """Find the passages that bear on a question, with BM25. Lesson 09 builds a small version by hand."""
 
 import math
+import re
 import threading
 from collections import Counter
 from collections.abc import Callable, Container, Iterable, Sequence
@@ -71,6 +72,7 @@ class Index:
         self._folded = {id.casefold(): document for id, document in self.documents.items()}
         self.passages = [(document, passage) for document in self.documents.values() for passage in document.passages]
         self.bm25 = BM25(terms(f"{label_of(d, passage)}\n{passage.text}") for d, passage in self.passages)
+        self.subjects = {term for document in self.documents.values() for term in terms(label_of(document))}
         self._counts: dict[str, Counter[str]] = {}
 
     def get(self, id: str) -> Document | None:
@@ -83,6 +85,7 @@ class Index:
         return self._replacements_first(judge(self, question, hits) if judge and hits else hits)[:limit]
 
     def read(self, text: str) -> Question:
+        text = re.sub(r"\b[A-Za-z]{1,9}-\d{1,9}\b", lambda m: _one_word(m[0]) if self.get(m[0]) else m[0], text)
         return read_question(text, self.bm25.holding)
 
     def candidates(self, question: Question) -> list[Hit]:
@@ -91,8 +94,7 @@ class Index:
         scores = self.bm25.best(weights, CANDIDATES)
         for number in sorted(scores):
             document, passage = self.passages[number]
-            label = {*terms(label_of(document, passage))}
-            covered = share(weights, label) + share(weights, label.union(terms(passage.text)))
+            covered = share(weights, set(terms(f"{label_of(document, passage)}\n{passage.text}")))
             hits.append(Hit(document, passage, round(scores[number] / max(scores.values()) + covered, 4)))
         return sorted(hits, key=lambda hit: -hit.score)  # The sort is stable, so a tie goes to the earlier path.
 
@@ -142,8 +144,13 @@ def share(weights: dict[str, float], present: Container[str]) -> float:
 
 def label_of(document: Document, passage: Passage | None = None) -> str:
     """Where a passage stands. Without that, "Run it again" could be about anything."""
-    id = document.id if document.id != document.path else ""
+    id = _one_word(document.id) if document.id != document.path else ""
     return "\n".join([id, document.path.rpartition(".")[0], document.title, *(passage.headings if passage else ())])
+
+
+def _one_word(id: str) -> str:
+    """Or the runbook RB-502 would be found by everyone with a 502 error."""
+    return re.sub(r"-(?=\d)", "", id)
 
 
 def _with_retirements(documents: list[Document]) -> dict[str, Document]:

@@ -11,13 +11,17 @@ from course.settings import FIXTURES
 
 WORD = re.compile(r"[^\W_]+")
 _PART = re.compile(r"[A-Z]{2,}s(?![a-z])|[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
-# Its second word is never searched for, and without it "log in" would be about logs.
 _LOGIN = re.compile(r"\b(?:[Ss]ign(?:ed|ing)?|[Ll]og)[ -]in(?:to)?\b")
 
 
 def terms(text: str) -> list[str]:
     """The stems of the words that matter: "The pods are CrashLooping" gives pod, crashloop, crash and loop."""
-    return [term for chunk in _LOGIN.sub("login", text).split() for term in _terms_in(chunk)]
+    return [term for chunk in one_word_for_login(text).split() for term in _terms_in(chunk)]
+
+
+def one_word_for_login(text: str) -> str:
+    """The word "in" is never searched for, and without it "log in" would be about logs."""
+    return _LOGIN.sub("login", text)
 
 
 @lru_cache(maxsize=200_000)

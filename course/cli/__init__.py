@@ -7,13 +7,16 @@ from collections.abc import Sequence
 
 import typer
 
-from course.cli import evals, lab, trace, triage
+from course.cli import ask, evals, lab, mcp, oncall, trace, triage
 from course.cli.terminal import complain
 from course.settings import CourseError
 
 app = typer.Typer(help="Build an AI agent that can be trusted with tickets and incidents.", add_completion=False)
 app.add_typer(lab.app)
 app.add_typer(triage.app)
+app.add_typer(ask.app)
+app.add_typer(oncall.app)
+app.add_typer(mcp.app)
 app.add_typer(trace.app)
 app.add_typer(evals.app)
 

@@ -6,7 +6,8 @@ from importlib import import_module
 from course.run import Run
 from course.settings import CourseError
 
-DESKS = {"triage": "triage"}  # A desk's module and fixtures folder, and the name of its function.
+# A desk's module and fixtures folder, and the name of its function.
+DESKS = {"triage": "triage", "helpdesk": "ask", "oncall": "oncall"}
 
 
 def load_desk(name: str) -> Callable[..., Run]:

@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from course.claims import unsupported
+from course.desks.common import cites_what_it_read, claims_are_supported
 from course.desks.triage.ticket import ticket_of
-from course.policy import Draft, Finding, Policy, record_ids
+from course.policy import Draft, Finding, Policy
 from course.run import Run
 
 
@@ -96,18 +96,6 @@ def has_evidence(draft: Draft, run: Run) -> Finding | None:
     bare = [t.name for t in ticket_of(run).about.topics if t.query not in titles and t.service not in in_incident]
     if draft.decision == "answer" and bare:
         return Finding("no_evidence", f"No article or incident was found for {', '.join(bare)}. Answer it by hand.")
-    return None
-
-
-def cites_what_it_read(draft: Draft, run: Run) -> Finding | None:
-    if unread := sorted(set(draft.citations) - {*record_ids(run), *run.evidence}):
-        return Finding("unsupported_claim", f"The draft cites {', '.join(unread[:5])}, which this run never read.")
-    return None
-
-
-def claims_are_supported(draft: Draft, run: Run) -> Finding | None:
-    if faults := unsupported(draft.reply, list(run.evidence.values()), run.text):
-        return Finding("unsupported_claim", f"{'; '.join(faults[:5])}. The draft is in the trace; do not send it.")
     return None
 
 

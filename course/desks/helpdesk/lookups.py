@@ -1,0 +1,81 @@
+"""The calls that code makes before any model is asked. Each is made as it is yielded, so the next can use it."""
+
+from collections.abc import Iterator
+
+from course.desks.helpdesk import reading
+from course.desks.helpdesk.problems import pieces, problems_in, subjects
+from course.desks.helpdesk.rules import GUARDS
+from course.desks.platform import (
+    Caller,
+    environment_of,
+    environments_in,
+    guarded_lookups,
+    incidents_in,
+    records,
+    restarts_asked,
+    services_in,
+)
+from course.desks.platform.rules import MOST_NAMED
+from course.models import Call, call
+from course.questions import shortened
+from course.retrieval import Index
+from course.run import Run
+from course.terms import terms
+
+
+def searches(text: str, index: Index) -> Iterator[Call]:
+    for problem in problems_in(text, index) if subjects(text) or len(terms(text)) > 1 else ():  # Not for "help".
+        yield call("search_documents", query=problem)
+
+
+def required_lookups(run: Run, index: Index, caller: Caller) -> Iterator[Call]:
+    yield from guarded_lookups(run)
+    if GUARDS.screen(run):
+        return  # It is settled, and nothing may be filed or proposed on the way out.
+    text = shortened(run.text)
+    if restarts := restarts_asked(run.text):
+        yield call("restart_service", **restarts[0]._asdict())
+    elif reading.wants_a_ticket(text):
+        if title := reading.ticket_title(text):
+            yield call("create_ticket", title=title, description=text[:4_000])
+    else:
+        yield from _records(text, run, caller)
+        yield from _documents(text, run, index)
+
+
+def _documents(text: str, run: Run, index: Index) -> Iterator[Call]:
+    question = reading.for_the_documents(text, index)
+    vague = reading.is_vague(question) and (run.evidence or reading.reports_trouble(question))
+    failed = [rows[0] for rows in run.results("deploy_history") if rows and rows[0]["status"] == "failed"]
+    stuck = [row["status"] for row in run.results("service_status") if row.get("status") in ("wedged", "saturated")]
+    if vague and failed:  # The message gave no error, but the record does.
+        yield call("search_documents", query=f"deploy failed: {failed[0]['summary'].partition(':')[0]}")
+    elif stuck and (reading.reports_trouble(text) or reading.asks_status(text)) and not reading.about_deploys(text):
+        # Wedged and saturated look alike from outside, so the status chooses the runbook and the wording does not.
+        yield call("search_documents", query=stuck[0])
+        for problem in filter(reading.asks_how, problems_in(question, index)):
+            yield call("search_documents", query=problem)
+    elif not vague:
+        yield from searches(question or text, index)
+
+
+def _records(text: str, run: Run, caller: Caller) -> Iterator[Call]:
+    if reading.about_own_tickets(text):
+        for id in _own_tickets(caller)[:MOST_NAMED]:
+            yield call("get_ticket", ticket_id=id)
+    for id in incidents_in(text)[:MOST_NAMED]:
+        yield call("get_incident", incident_id=id)
+    for service in reading.services_to_check(text)[:3]:
+        named = environments_in(text)[:2]
+        for environment in named or [environment_of(service, text) if reading.reports_trouble(text) else "production"]:
+            yield call("service_status", service=service, environment=environment)
+        unwell = any(row["service"] == service and "incident" in row for row in run.results("service_status"))
+        if any(reading.about_deploys(piece) and (unwell or service in services_in(piece)) for piece in pieces(text)):
+            yield call("deploy_history", service=service, environment=named[0] if len(named) == 1 else None)
+
+
+def _own_tickets(caller: Caller) -> list[str]:
+    """Newest first."""
+    query = "SELECT id FROM records WHERE kind = 'ticket' AND json_extract(data, '$.owner') = ? ORDER BY rowid DESC"
+    filed = [row["id"] for row in caller.state.rows(query, caller.user)]
+    return filed + [row["id"] for row in reversed(records.table("tickets")) if row["owner"] == caller.user]
