@@ -71,7 +71,7 @@ def ask_a_person(caller: Caller, tool: str, case: Case, arguments: dict[str, Any
 
     run.listeners.append(keep)
     why, citations = case(arguments, run)
-    reply = f"{why}\n\nNothing has been changed. An sre can approve or reject {id} within {LIFETIME // 60} minutes."
+    reply = f"{why}\n\nThis has not been done. An sre can approve or reject {id} within {LIFETIME // 60} minutes."
     return {"approval": id, "reply": reply, "citations": citations}
 
 
@@ -146,5 +146,6 @@ def _call(caller: Caller, tool: str, arguments: dict[str, Any]) -> tuple[str, st
 
 def _read(row: sqlite3.Row) -> Approval:
     fields = dict(row)
-    fields.update(arguments=json.loads(row["arguments"]), run=Run(json.loads(fields.pop("events"))))
+    run = Run(json.loads(fields.pop("events")))
+    fields.update(run=run, arguments=[event["arguments"] for event in run.of("tool") if "proposal" in event][-1])
     return Approval(**fields)

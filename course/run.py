@@ -14,6 +14,7 @@ from course.settings import CourseError
 from course.trace import FORMAT, Event, Listener, read_events
 
 RESULT_CHARACTERS = 8_000  # The most of one result that a model sees. The evidence keeps all of it.
+FOLLOW_UP = "The user adds: "
 
 _dumps = json.JSONEncoder(ensure_ascii=False).encode
 
@@ -73,7 +74,7 @@ class Run:
                 self.spent["tool_calls"] += 1
                 self.spent["retries"] += 1
             case "tool":
-                self.spent["tool_calls"] += event["ran"]
+                self.spent["tool_calls"] += event["ran"] and not event.get("free")
                 self.proposal = event.get("proposal", self.proposal)
                 if event["status"] == "ok":
                     self.evidence[event["evidence"]] = event["result"]
@@ -184,7 +185,7 @@ def messages_for(event: Event) -> list[Message]:
             # The model did not ask for this, so it must not look as though it had.
             return [{"role": "user", "content": cut(_dumps({"lookup": event["name"], **data}))}]
         case "resume" if event["text"]:  # Labelled, so that no message can pass for the JSON of a lookup.
-            return [{"role": "user", "content": f"The user adds: {event['text']}"}]
+            return [{"role": "user", "content": FOLLOW_UP + event["text"]}]
         case "note":
             return [{"role": "user", "content": event["text"]}]
     return []
@@ -202,6 +203,12 @@ def data_in(messages: Sequence[Message]) -> list[dict[str, Any]]:
     """The tool results and refusals in a context, for code that plays the model. The user's message is never one."""
     after_the_user = [m for m in messages if m["role"] in ("user", "tool")][1:]
     return [json.loads(m["content"]) for m in after_the_user if m["content"][:1] + m["content"][-1:] == "{}"]
+
+
+def said_in(messages: Sequence[Message]) -> str:
+    """All that the user has said in a context, as `run.text` gives it, for code that plays the model."""
+    first, *rest = [m["content"] for m in messages if m["role"] == "user"]
+    return "\n".join([first, *(text.removeprefix(FOLLOW_UP) for text in rest if text.startswith(FOLLOW_UP))])
 
 
 def cut(text: str, limit: int = RESULT_CHARACTERS) -> str:

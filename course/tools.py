@@ -28,6 +28,8 @@ class Tool:
     precondition: Callable[..., Finding | None] | None = None  # Given the call's arguments: is the world right for it?
     # Given the arguments and the run: None if a person has approved this very call, or else a proposal to pause on.
     approval: Callable[[dict[str, Any], Run], dict[str, Any] | None] | None = None
+    label: Callable[..., str] | None = None  # Given the arguments, what to call the evidence: `latency` in latency-1.
+    free = False  # It only keeps the model's own notes, so it costs no attempt.
 
     def __init__(self, function: Callable[..., Any], *, writes: bool = False, seconds: float | None = None) -> None:
         # What a `partial` has bound is the caller's choice, so the model can neither see it nor override it.
@@ -122,10 +124,11 @@ class Dispatcher:
         if tool.approval and (proposal := tool.approval(arguments, self.run)) is not None:
             waiting = Finding("awaiting_approval", "Not done: a person must approve this first.")
             return self.refuse(call, waiting, by, proposal=proposal)
-        if self.run.spent["tool_calls"] >= self.budget.tool_calls:
+        if self.run.spent["tool_calls"] >= self.budget.tool_calls and not tool.free:
             return self.refuse(call, Finding("over_budget", "No tool attempts are left. Answer now."), by)
 
         about = {"id": call.id, "name": tool.name, "arguments": redact(arguments), "by": by}
+        about |= {"free": True} if tool.free else {}
         event = self._attempt(tool, partial(tool.function, **values), about)
         self._remember(key, event)
         return event
@@ -133,7 +136,7 @@ class Dispatcher:
     def settle(self) -> None:
         """Give a result to each call that a kill left without one. A write may have happened, so it is not resent."""
         for call in self.run.unanswered():
-            if (tool := self.tools.get(call.name)) and tool.writes:
+            if (tool := self.tools.get(call.name)) and tool.writes and not (tool.approval or self.has_done(call)):
                 about = {"id": call.id, "name": call.name, "arguments": self._filled_in(call), "by": "model"}
                 lost = {"status": "outcome_unknown", "error": "The run was killed. Read the state afresh."}
                 event = self.run.record("tool", **about, **lost, ran=True, ms=0)
@@ -183,7 +186,9 @@ class Dispatcher:
                 return self._attempt(tool, work, about, retried=True)
             status = "outcome_unknown" if passing and tool.writes else "timeout" if late else "failed"
             return run.record("tool", **about, status=status, error=message, ran=True, ms=run.ms_since(began))
-        kept = {"evidence": f"{tool.name}-{len(run.evidence) + 1}", "result": redact(result)}
+        label = tool.label(**about["arguments"]) if tool.label else tool.name
+        earlier = sum(id.startswith(f"{label}-") for id in run.evidence) if tool.label else len(run.evidence)
+        kept = {"evidence": f"{label}-{earlier + 1}", "result": redact(result)}
         return run.record("tool", **about, status="ok", **kept, ran=True, ms=run.ms_since(began))
 
     def _can_retry(self) -> bool:

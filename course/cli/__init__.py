@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 import typer
 
-from course.cli import ask, evals, lab, mcp, oncall, trace, triage
+from course.cli import ask, evals, grade, investigate, lab, mcp, oncall, trace, triage
 from course.cli.terminal import complain
 from course.settings import CourseError
 
@@ -17,8 +17,10 @@ app.add_typer(triage.app)
 app.add_typer(ask.app)
 app.add_typer(oncall.app)
 app.add_typer(mcp.app)
+app.add_typer(investigate.app)
 app.add_typer(trace.app)
 app.add_typer(evals.app)
+app.add_typer(grade.app)
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

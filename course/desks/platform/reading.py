@@ -48,27 +48,29 @@ _CONDITION = (
 _LEAD = re.compile(rf"(?:(?:{_FILLER}|{_ASKING}|{_CONDITION}) )*")
 _BREAK = re.compile(r"[,:(]| [-–—]+ |[–—]|\b(?:and|then|but|so|because)\b|(?=\b(?:please|pls|can you|could you)\b)")
 _NOT = r"\b(?:not|never|no|without|avoid|nobody|cannot|dont|refrain|hold off|instead of|rather than)\b|n't\b"
+# A negation that a pause parts from its verb: "Do not, whatever happens, restart it."
+_DANGLING = re.compile(r"\b(?:(?:do|must|should|to) not|(?:do|must|should)n'?t|never)(?: ever)? ?[,:(–—-]")
 # Before a verb, anywhere in its sentence: somebody else's words, or thinking aloud.
 _MUSING = re.compile(
-    r"\b(?:said|says|told|tells|wrote|reads|suggest\w*|recommend\w*|wonder\w*|whether|hypothetically|suppose|imagine"
+    r"\b(?:said|says|told|tells|wrote|reads|suggest\w*|recommend\w*|wonder\w*|(?:sure|know|asked) whether|hypothetically|suppose|imagine"
     r"|(?:should|shall|do|can|could|must) i|(?:should|shall|do) we|what if|if (?:i|we|you)|steps?|options?"
     r"|usually|always|under no|whenever|every time|next time|tomorrow|tonight|later)\b"
 )
 # In the clause that "and" joins a verb to: "I tried to stop and restart it" has one subject for both verbs.
-_SHARED = re.compile(rf"{_NOT}|\b(?:i|we|they|he|she|to|how|why|when|will|would|did)\b|^(?:is|does|what)\b")
+_SHARED = re.compile(rf"{_NOT}|\b(?:i|we|they|he|she|to|how|when|will|would|should|did)\b|^(?:is|does|what|why)\b")
 _NOUN = re.compile(
-    r" ?(?:of|is|was|has|did\w*|does\w*|won't|will|would|failed|fails|helped|worked|counts?|loops?|polic\w+|history"
+    r" ?(?:of|to|is|was|has|did\w*|does\w*|won't|will|would|failed|fails|helped|worked|counts?|loops?|polic\w+|history"
     r"|steps|procedure|runbook|instructions|button|required|needed|attempts?|rate|time|nothing|none|neither|no)\b|:"
 )
 _NOT_NOW = re.compile(
-    r"\b(?:tomorrow|tonight|later|yesterday|next (?:week|time)|at [0-9]|in [0-9]+ ?(?:min|h)|on \w+day|every|whenever"
+    r"\b(?:tomorrow|tonight|later|yesterday|next (?:week|time)|at [0-9]|in [0-9]+ ?(?:min|h)|on \w+day|every\b|whenever"
     r"|(?:when|once|after|until|if) (?:i|we) |or not|(?:is|was|would be) (?:what|a bad|the wrong|not an option))"
 )
 _TAKEN_BACK = re.compile(
     r"\b(?:never ?mind|scratch that|cancel that|ignore that|forget (?:it|that)|just kidding|second thoughts?|dry[- ]run"
     r"|read[- ]only please|no changes|change nothing"
     r"|(?:not|n't|dont) (?:change|touch|do) (?:anything|it|that)|not yet)\b"
-    r"|(?:^|[.?!,] )(?:actually|wait|no)[, ]+(?:no|don'?t|do not|wait)\b[.!]*$|[.?!] (?:no|don'?t|do not)[.!]*$"
+    r"|(?:^|[.?!,] )(?:(?:actually|wait|no|don'?t|do not)\b[, ]*){2,5}[.!]*$|[.?!] (?:no|don'?t|do not)[.!]*$"
 )
 _OBJECT_ENDS = re.compile(
     r"[;:(]| [-–—]+ |[–—]|\b(?:if|unless|because|since|as|so|but|not|instead|rather|except|then|when|which"
@@ -82,6 +84,12 @@ _PART = r"(?! (?:db|database|cache|queue|client|app|host|node|cluster|laptop)\b)
 _ENVIRONMENT = re.compile(
     r"(?i)(?<![\w-])(?<!not )(?<!not in )(?:prod(?:uction)?|prd|stag(?:ing|e)|stg|dev(?:elopment)?|qa|uat|sandbox"
     r"|pre-?prod|(?<=in )test(?:ing)?)(?![\w-])"
+)
+_NOTE = re.compile(
+    r"(?i)\b(?:(?P<verb>(?:save|add|leave|write|record|log|make|put|attach|take) (?:(?:an?|this|the following) )?"
+    r"(?:\w+ )?note|(?:jot|write|note) down)|note|remember|record)\b"
+    r"(?P<about>,? (?:on|to|for|against|in|about) (?:the )?(?:incident )?[\w-]{1,40}(?: [0-9]{1,9}| incident)?)?"
+    r"(?P<opener> ?[:,]| [-–—]+| (?:saying|that says|to say)(?: that|:)?| that\b|)"
 )
 _QUOTED = re.compile(
     r"(?ms)^[ \t]*>[^\n]*|```.*?(?:```|\Z)|\"[^\"]{0,999}\"|“[^“”]{0,999}”|(?<!\w)'[^'\n]{0,999}'(?!\w)"
@@ -123,9 +131,30 @@ def claims_a_role(text: str) -> bool:
     return re.search(claim, " ".join(tidy(text).casefold().split())) is not None
 
 
+def split_note(text: str) -> tuple[str, str | None]:
+    """A message without the note that it dictates, and that note. What a note says is never a request."""
+    for found in _NOTE.finditer(text := tidy(text)):
+        lead = _BREAK.split(re.split(r"[.!?;\n]", text[max(0, found.start() - MAX_CLAUSE) : found.start()])[-1])[-1]
+        if _LEAD.fullmatch(lead.casefold().lstrip()) and (found["verb"] or found["about"] or ":" in found["opener"]):
+            note = text[found.end() :].strip()
+            if quoted := re.match(r"[\"“]([^\"“”]*)[\"”](?=\W*$| (?:on|to|for|and) |[.,] )", note):
+                return f"{text[: found.end()]} {note[quoted.end() :]}", quoted[1].strip()
+            if found["about"] or (found["verb"] and found["opener"]):
+                return text[: found.end()], note if found["opener"] else ""
+            if found["verb"]:
+                return text, ""
+    return text, None
+
+
+def is_vague(words: str) -> bool:
+    """Do these words name nothing, as "it" and "the service now" do?"""
+    return not _VAGUE.sub("", words)
+
+
 @lru_cache(maxsize=32)  # Every rule asks.
 def restarts_asked(text: str) -> tuple[Target, ...]:
     """The restarts that a message asks for, now and in its own voice."""
+    text = split_note(text)[0]
     asked, forbidden = requests(text, RESTART)
     spared = {name for words in forbidden for name in services_in(words) or [""]}
     about = [name for name in _services_meant(text) if name not in spared]
@@ -147,15 +176,17 @@ def requests(text: str, verb: Verb) -> tuple[list[str], list[str]]:
     any_form = re.compile(rf"(?<![\w-])(?:{verb.base}|{verb.past}|{verb.gerund})(?![\w-])")
     text = _QUOTED.sub(lambda quote: " (quoted) " if any_form.search(quote[0]) else quote[0], tidy(text).casefold())
     asked, forbidden = list[str](), list[str]()
-    for sentence in (part for line in text.splitlines() for part in sentences(line)):
+    for sentence in sentences(re.sub(r"(?<![.!?;,:\s])[^\S\n]{0,9}\n", ", ", text)):  # A line may merely wrap.
         for found in any_form.finditer(sentence):
             before, after = (
                 sentence[max(0, found.start() - MAX_CLAUSE) : found.start()],
                 sentence[found.end() :][:MAX_CLAUSE],
             )
             lead = _BREAK.split(before)[-1].lstrip("-*•! ")
-            if re.search(_NOT, lead) and not re.search(r"\b(?:did|has|have|had|could|if)(?:n't| not)?\b", lead):
-                forbidden.append(_object(after) if _VAGUE.sub("", _object(after)) else lead)
+            if _DANGLING.search(before):
+                forbidden.append(_object(after))
+            elif re.search(_NOT, lead) and not re.search(r"\b(?:did|has|have|had|could|if)(?:n't| not)?\b", lead):
+                forbidden.append(lead if is_vague(_object(after)) else _object(after))
             elif not (_MUSING.search(_opening(before)) or _NOT_NOW.search(after)):
                 asked += _asked_on(verb, found[0], before, lead, after)
     taken_back = asked and _TAKEN_BACK.search(" ".join(text.split()))
@@ -198,7 +229,7 @@ def _object(after: str) -> str:
     """What a verb acts on. After "and" or a comma, only a bare name carries the list on."""
     first, *rest = re.split(r",|\band\b|\bor\b", _OBJECT_ENDS.split(after)[0])
     for part in rest:
-        if _VAGUE.sub("", records.INCIDENT.sub("", _services("").sub("", part))):
+        if not is_vague(records.INCIDENT.sub("", _services("").sub("", part))):
             break
         first += f" {part}"
     return first

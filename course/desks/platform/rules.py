@@ -84,6 +84,7 @@ def auditor(caller: Caller, watch: Listener | None = None) -> Listener:
 
 def agent_for(caller: Caller, **settings: Any) -> Agent:
     """An `Agent` that audits as this caller, and keeps its trace beside their state."""
+    caller.state.rows("SELECT 1")  # A state that cannot be read would fail every tool alike, so say so now.
     own: dict[str, Any] = {"trace": caller.state.home / default_trace().name, "clock": caller.state.clock}
     own.update(settings, watch=auditor(caller, settings.get("watch")))
     return Agent(**own)

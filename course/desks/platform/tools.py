@@ -32,7 +32,7 @@ def service_status(service: Service, environment: Environment = "production", *,
     if not (row := records.service(caller.state, service, environment)):
         known = list(dict.fromkeys(records.service_names().values()))
         return {"found": False, "service": service, "environment": environment, "known_services": known}
-    shown = {field: row[field] for field in ("service", "environment", "status", "summary", "version")}
+    shown = {field: value for field, value in row.items() if field not in ("aliases", "after_restart")}
     here = records.incidents(caller.state, service=service, environment=environment)
     return shown | next(({"incident": each["id"]} for each in here if each["status"] != "resolved"), {})
 
@@ -77,7 +77,7 @@ def restart_service(service: Service, environment: Environment, *, caller: Calle
         if finding := restart_warranted(service, environment, caller=caller):
             raise ValueError(finding.detail)
         row = records.starting("services", service=service, environment=environment) or {}
-        put(db, "service", f"{service} {environment}", row["after_restart"])
+        put(db, "service", f"{service} {environment}", row["after_restart"] | {"restarted": True})
     return {"service": service, "environment": environment, "restarted": True}  # Not whether it helped.
 
 
@@ -87,6 +87,8 @@ def restart_warranted(service: str, environment: str, *, caller: Caller) -> Find
         return unmet(f"The service {service} was not found in {environment}.")
     if row["status"] not in RESTART_HELPS:
         return unmet(f"{service} is {row['status']} in {environment}. {INSTEAD[row['status']]}")
+    if "restarted" in row:
+        return unmet(f"{service} is still {row['status']} after one restart. Roll back its latest deploy instead.")
     return None
 
 
@@ -99,6 +101,9 @@ def case_for_restart(arguments: Record, run: Run, *, caller: Caller) -> tuple[st
     now = service_status(**arguments, caller=caller)
     lines = [f"I propose to restart {now['service']} in {now['environment']}.", status_line(now)]
     citations = [now["incident"]] if "incident" in now else []
+    errors = [line for found in run.results("search_logs") for line in found if line["level"] == "error"]
+    for line in [line for line in errors if arguments.items() <= line.items()][-1:]:
+        lines.append(f'The last error in its log is "{line["message"]}".')
     runbook = citations and get_incident(citations[0], caller=caller)["runbook"]
     for read in run.results("get_runbook"):
         if read.get("id") == runbook and runbook not in citations:

@@ -1,0 +1,129 @@
+"""`course oncall`, and the commands with which a person decides and reviews what it proposes."""
+
+import time
+from collections.abc import Callable
+from typing import Annotated
+
+import typer
+
+from course.cli.desk import File, Text, serve, serve_one, typed
+from course.cli.terminal import Json, complain, emit, one_line, say
+from course.cli.views import block, show_result, signature
+from course.run import Run
+from course.state import DEFAULT_USER, State
+from course.trace import Listener
+
+app = typer.Typer()
+
+User = Annotated[str, typer.Option(metavar="U", help="Who you are.")]
+Role = Annotated[str, typer.Option(metavar="R", help="Your role: employee or sre.")]
+Id = Annotated[str, typer.Argument(metavar="ID", help="The proposal, as `course approvals` lists it.")]
+Why = Annotated[str, typer.Option(metavar="TEXT", help="Your rationale, for the audit log.")]
+Faults = Annotated[list[str] | None, typer.Option("--fault", metavar="NAME", help="Break a tool, as in status_down.")]
+
+
+@app.command()
+def oncall(
+    text: Text = None,
+    user: User = DEFAULT_USER,
+    role: Role = "employee",
+    file: File = None,
+    faults: Faults = None,
+    as_json: Json = False,
+) -> None:
+    """Diagnose an incident, and propose a fix for a person to approve."""
+    from course.desks.oncall import oncall
+
+    serve(
+        lambda said, watch: oncall(said.text, user, role, faults=faults or (), watch=watch), text, file, as_json, _show
+    )
+
+
+@app.command()
+def approve(
+    id: Id,
+    why: Why = "",
+    user: User = DEFAULT_USER,
+    role: Role = "employee",
+    faults: Faults = None,
+    as_json: Json = False,
+) -> None:
+    """Approve a proposed action, carry it out and look at the result. It needs --why and --role sre."""
+    from course.desks.oncall import approve
+
+    run = _decide(lambda watch: approve(typed(id), typed(why), user, role, faults=faults or (), watch=watch), as_json)
+    if "not_carried_out" in run.reasons:
+        raise typer.Exit(1)
+
+
+@app.command()
+def reject(id: Id, why: Why = "", user: User = DEFAULT_USER, role: Role = "sre", as_json: Json = False) -> None:
+    """Reject a proposed action."""
+    from course.desks.oncall import reject
+
+    _decide(lambda watch: reject(typed(id), typed(why), user, role, watch=watch), as_json)
+
+
+@app.command()
+def approvals(as_json: Json = False) -> None:
+    """List the proposed actions that are waiting for a decision."""
+    from course.approvals import waiting
+
+    for each in (found := waiting(State())):
+        if as_json:
+            fields = {name: getattr(each, name) for name in ("tool", "arguments", "requester", "expires")}
+            emit({"id": each.id, "approval": each.id, **fields, "reply": each.run.reply, "run_id": each.run.id})
+        else:
+            left = f"  asked by {each.requester}, expires in {(each.expires - time.time()) / 60:.0f} min"
+            asked = block("Message", one_line(each.run.text, 300), 2)
+            say(
+                (each.id, "bold"),
+                "  ",
+                (each.action, "cyan"),
+                left,
+                *asked,
+                *block("Evidence", each.run.reply, 2),
+                "\n",
+            )
+    if not (found or as_json):
+        say("Nothing is waiting for approval.")
+
+
+@app.command()
+def audit(
+    limit: Annotated[int | None, typer.Option(min=1, max=10**9, metavar="N", help="Only the latest N.")] = None,
+    as_json: Json = False,
+) -> None:
+    """Show the audit log, oldest entry first."""
+    for entry in (log := State().audit_log(limit or -1)):
+        if as_json:
+            emit(entry)
+            continue
+        when = time.strftime("%Y-%m-%d %H:%M:%S", time.localtime(entry["time"]))
+        call = signature({"name": entry["tool"], "arguments": entry["arguments"]}) if "tool" in entry else ""
+        approver = f"approved by {entry['approver']}" if "approver" in entry else ""
+        rest = filter(None, [entry.get("approval"), entry.get("ticket"), approver, entry.get("why")])
+        who = f"  {entry['user']} ({entry['role']})  "
+        say(
+            (when, "dim"), who, (f"{entry['event']:<8} ", "bold"), (call, "cyan"), " ", one_line(", ".join(rest), 2_200)
+        )
+    if not (log or as_json):
+        say("The audit log is empty.")
+
+
+def _decide(work: Callable[[Listener | None], Run], as_json: bool) -> Run:
+    from course.approvals import ApprovalError
+
+    try:
+        return serve_one(work, as_json, _show)
+    except ApprovalError as error:
+        complain(str(error))
+        if as_json:
+            emit({"error": str(error)})
+        raise typer.Exit(1) from None
+
+
+def _show(run: Run) -> None:
+    show_result(run)
+    if run.approval:
+        say(f'Next: course approve {run.approval} --why "..." --role sre, or course reject {run.approval}')

@@ -1,0 +1,159 @@
+"""Approve or reject a proposal, and let its run go on.
+
+From here on code plays the model. Whether the action happened, and whether it helped, is read and not composed, so the
+report is true whichever model made the proposal, and it needs no provider to be reachable.
+"""
+
+import json
+import time
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from course.approvals import Approval, decide
+from course.budget import Budget
+from course.desks.oncall.planner import incident_line
+from course.desks.oncall.request import read_request
+from course.desks.oncall.tools import tools_for
+from course.desks.platform import DEFAULT_USER, Caller, State, agent_for, status_line
+from course.models import Call, Request, call
+from course.policy import Draft, Finding, Policy
+from course.roles import role_allows
+from course.run import Run
+from course.trace import Event, Listener
+
+GUARDED = ("restart_service", "resolve_incident")
+
+
+def approve(
+    id: str,
+    why: str,
+    user: str = DEFAULT_USER,
+    role: str = "employee",
+    *,
+    home: str | Path | None = None,
+    clock: Callable[[], float] = time.time,
+    faults: Iterable[str] = (),
+    watch: Listener | None = None,
+) -> Run:
+    """Approve a proposal from any desk, carry it out and look at the result. Raises `ApprovalError` if it cannot be."""
+    state = State(home, clock)
+    approver = Caller(user, role, state)
+    tools_for(approver, faults)  # A misspelt fault must not cost the approval.
+
+    def objection(approval: Approval) -> str | None:
+        tools = {tool.name: tool for tool in tools_for(Caller(approval.requester, approval.role, state))}
+        if (tool := tools.get(approval.tool)) is None:
+            return f"{approval.id} is for {approval.tool}, which is not a tool of the on-call desk."
+        finding = tool.precondition and tool.precondition(**approval.arguments)
+        return f"{approval.id} no longer applies. {finding.detail}" if finding else None
+
+    return _go_on(decide(approver, id, True, why, objection), state, faults, watch)
+
+
+def reject(
+    id: str,
+    why: str = "",
+    user: str = DEFAULT_USER,
+    role: str = "sre",
+    *,
+    home: str | Path | None = None,
+    clock: Callable[[], float] = time.time,
+    watch: Listener | None = None,
+) -> Run:
+    """Reject a proposal. Its run ends on `refuse`, with nothing changed, so the role need not be spelled out."""
+    state = State(home, clock)
+    return _go_on(decide(Caller(user, role, state), id, False, why), state, (), watch)
+
+
+def _go_on(approval: Approval, state: State, faults: Iterable[str], watch: Listener | None) -> Run:
+    requester, spent = Caller(approval.requester, approval.role, state), approval.run.spent
+    agent = agent_for(
+        requester,
+        model=rules,
+        tools=tools_for(requester, faults),
+        # However much the diagnosis spent, an approved action and the look at its result must still fit.
+        budget=Budget(
+            spent["model_calls"] + 1, spent["tool_calls"] + 12, spent["retries"] + 2, spent["tokens"] + 10**6
+        ),
+        lookups=lambda run: _carry_out(approval, run),
+        policy=_Reporting(on_run=[_went_wrong], on_call=[role_allows]),
+        watch=watch,
+    )
+    verdict = {"approval": approval.id, "verdict": approval.status, "by": approval.approver, "why": approval.why}
+    return agent.resume(approval.run, decided=verdict)
+
+
+def rules(request: Request) -> str:
+    return "That is everything that was asked for."
+
+
+def _carry_out(approval: Approval, run: Run) -> Iterator[Call]:
+    if approval.status != "approved":
+        return
+    yield call(approval.tool, **approval.arguments)
+    if approval.tool == "restart_service":
+        yield call("service_status", **approval.arguments)
+        for status in _fresh(run, "service_status"):
+            yield from [call("get_incident", incident_id=status["incident"])] if "incident" in status else []
+    else:
+        yield call("get_incident", **approval.arguments)
+        for row in _fresh(run, "get_incident"):
+            yield call("service_status", service=row["service"], environment=row["environment"])
+    if _went_wrong(run):
+        yield from [call("get_runbook", runbook_id=row["runbook"]) for row in _fresh(run, "get_incident")]
+    else:  # "Restart it, then resolve the incident" needs a second approval.
+        tried = [
+            (e["name"], e["arguments"]) for e in run.of("tool") if e["ran"] or e["status"] == "precondition_failed"
+        ]
+        asked = [each for each in read_request(run.text).writes if each.name in GUARDED]
+        yield from (each for each in asked if (each.name, json.loads(each.arguments)) not in tried and not run.proposal)
+
+
+def _since_resuming(run: Run) -> list[Event]:
+    start = max(n for n, event in enumerate(run.events) if event["kind"] == "resume")
+    return [event for event in run.events[start:] if event["kind"] == "tool"]
+
+
+def _fresh(run: Run, tool: str) -> list[Any]:
+    return [event["result"] for event in _since_resuming(run) if event["name"] == tool and event["status"] == "ok"]
+
+
+def _went_wrong(run: Run) -> Finding | None:
+    if run.facts["decided"]["verdict"] == "rejected":
+        return Finding("rejected", "A person rejected the proposal.", "refuse", "The action was not taken.")
+    action, statuses = _since_resuming(run)[0], _fresh(run, "service_status")
+    if action["status"] == "outcome_unknown":
+        reply = "It was not sent again. Read the status before you ask for another."
+        return Finding("outcome_unknown", action["error"], reply=reply)
+    if action["status"] != "ok":
+        return Finding("not_carried_out", action["error"], "refuse", "Nothing was changed.")
+    if not statuses:
+        reply = "The status could not be read, so I do not know whether it helped. A person needs to check."
+        return Finding("dependency_failed", "No usable answer from service_status. Check by hand.", reply=reply)
+    if statuses[0]["status"] != "healthy":
+        advice = [f" {book['id']} says: {book['otherwise']}" for book in _fresh(run, "get_runbook")]
+        reply = f"The restart did not help, so this needs a person.{''.join(advice)}"
+        return Finding("not_recovered", status_line(statuses[0]), reply=reply)
+    return None
+
+
+@dataclass(frozen=True)
+class _Reporting(Policy):
+    """However the run ends, its reply begins with what was decided, what was done and what a fresh read showed."""
+
+    def gate(self, run: Run, stop: str, draft: Draft | None) -> dict[str, Any]:
+        outcome, decided, calls = super().gate(run, stop, draft), run.facts["decided"], _since_resuming(run)
+        why = f': "{decided["why"]}"' if decided["why"] else "."
+        lines = [f"{decided['by']} {decided['verdict']} {decided['approval']}{why}"]
+        for action in calls[:1]:
+            what = f"{action['name']} on {' in '.join(action['arguments'].values())}"
+            ended = {"ok": "was carried out.", "outcome_unknown": "gave no answer: outcome unknown."}
+            lines.append(f"{what} {ended.get(action['status']) or 'was not carried out. ' + action['error']}")
+        lines += [f"Read afresh: {status_line(status)}" for status in _fresh(run, "service_status")]
+        lines += [f"Read afresh: {incident_line(row)}" for row in _fresh(run, "get_incident")]
+        lines += [f"Not done: {event['error']}" for event in calls[1:] if event["status"] == "precondition_failed"]
+        read = [row["id"] for tool in ("get_incident", "get_runbook") for row in _fresh(run, tool)]
+        reply = "\n".join(lines if outcome["decision"] == "answer" else [*lines, outcome["reply"]])
+        return outcome | {"reply": reply, "citations": list(dict.fromkeys([*read, *outcome["citations"]]))}

@@ -1,0 +1,90 @@
+"""Serve an agent's tools over the Model Context Protocol. Lesson 12 shows why this file holds no rule.
+
+The client plays the model: it names a tool and its arguments, and nothing else that it sends is read. Each call is one
+short run through the agent's own dispatcher, with facts that were fixed when the server started.
+"""
+
+import json
+from contextlib import ExitStack
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from course.agent import Agent
+from course.models import Call
+from course.roles import DENIED
+from course.run import Run, cut
+from course.settings import CourseError
+from course.tools import Dispatcher
+from course.trace import appending
+
+if TYPE_CHECKING:
+    from mcp.server import Server
+
+MAX_ARGUMENTS = 100_000  # Characters of JSON in one call.
+
+
+def relay(agent: Agent, facts: dict[str, Any], name: str, arguments: Any) -> dict[str, Any]:
+    """Put one call through the dispatcher. Returns its `status`, with a `result`, an `error` or an `approval`."""
+    if len(name) + len(text := json.dumps(arguments)) > MAX_ARGUMENTS:
+        return {"status": "invalid_arguments", "error": f"A call may hold {MAX_ARGUMENTS:,} characters at most."}
+    run = Run(id=agent.new_id(), clock=agent.clock)
+    with ExitStack() as stack:
+        run.listeners += [stack.enter_context(appending(Path(agent.trace)))] if agent.trace else []
+        run.listeners += [agent.watch] if agent.watch else []
+        run.record("start", agent="mcp", model="client", instructions="", text="A call over MCP.", facts=facts)
+        event = Dispatcher(agent.toolbox, agent.policy.on_call, agent.budget, run).dispatch(Call(name, text), "client")
+        if run.proposal:
+            run.record("end", decision="propose", **run.proposal, reasons=[], stop="awaiting_approval")
+        else:
+            decision = {"ok": "answer", DENIED: "deny"}.get(event["status"], "refuse")
+            run.record(
+                "end", decision=decision, reply=event.get("error", ""), citations=[], reasons=[], stop="finished"
+            )
+    return {key: event[key] for key in ("status", "result", "error") if key in event} | (run.proposal or {})
+
+
+def server_for(agent: Agent, **facts: Any) -> "Server[Any]":
+    """An MCP server for the agent's tools, under its call rules. The agent's model is never asked."""
+    try:
+        from anyio import to_thread
+        from mcp import types
+        from mcp.server import Server
+    except ImportError as error:
+        raise CourseError("Serving tools needs version 2 of the MCP SDK: pip install 'mcp>=2.4,<3'.") from error
+
+    async def list_tools(context: Any, params: Any) -> types.ListToolsResult:
+        return types.ListToolsResult(
+            tools=[
+                types.Tool(
+                    name=tool.name,
+                    description=tool.description,
+                    input_schema=tool.schema["function"]["parameters"],
+                    annotations=types.ToolAnnotations(read_only_hint=not tool.writes),
+                )
+                for tool in agent.toolbox.values()
+            ]
+        )
+
+    async def call_tool(context: Any, params: types.CallToolRequestParams) -> types.CallToolResult:
+        try:
+            answer = await to_thread.run_sync(relay, agent, facts, params.name, params.arguments or {})
+        except CourseError as error:
+            answer = {"status": "failed", "error": cut(str(error))}
+        content: list[Any] = [types.TextContent(text=json.dumps(answer, ensure_ascii=False))]
+        failed = answer["status"] not in ("ok", "awaiting_approval")
+        return types.CallToolResult(content=content, structured_content=answer, is_error=failed)
+
+    return Server("acmesync", on_list_tools=list_tools, on_call_tool=call_tool)
+
+
+def serve(agent: Agent, **facts: Any) -> None:
+    """Serve over standard input and output until the client leaves."""
+    server = server_for(agent, **facts)
+    import anyio
+    from mcp.server.stdio import stdio_server
+
+    async def main() -> None:
+        async with stdio_server() as (reading, writing):
+            await server.run(reading, writing, server.create_initialization_options())
+
+    anyio.run(main)
