@@ -76,11 +76,44 @@ def test_this_interpreters_jupyterlab_opens_on_the_first_lesson(monkeypatch, pop
     assert main(["lab", *given, "--", "--port", "9000"]) == 3
     (command,), options = popen.call_args
     assert command[:4] == [sys.executable, "-m", "jupyterlab", "--LabApp.default_url=/lab/tree/00_start_here.ipynb"]
-    assert command[4:] == ["--allow-root"] * (user == 0) + ["--port", "9000"]
+    assert command[4:] == lab.OFFLINE + ["--allow-root"] * (user == 0) + ["--port", "9000"]
     assert str(options["cwd"]) == folder
 
 
 def test_without_jupyterlab_the_message_says_what_to_install(monkeypatch, capsys):
     monkeypatch.setattr(lab, "find_spec", lambda name: None)
     assert main(["lab"]) == 2
-    assert "[lab]" in capsys.readouterr().err
+    assert "pip install jupyterlab" in capsys.readouterr().err
+
+
+def test_reset_keeps_every_old_copy_and_opens_the_fresh_one(tmp_path, popen):
+    mine = tmp_path / "my-course"
+    lab.copy_lessons(mine)
+    fresh = (mine / "01_next.ipynb").read_bytes()
+    (mine / "00_start_here.ipynb").write_bytes(b"other work")
+    for work in (b"first", b"second"):
+        (mine / "01_next.ipynb").write_bytes(work)
+        main(["lab", "--reset", "01", *["--no-open"] * (work == b"first")])
+    assert {path.name: path.read_bytes() for path in mine.glob("*.ipynb")} == {
+        "00_start_here.ipynb": b"other work",
+        "01_next.ipynb": fresh,
+        "01_next.old-1.ipynb": b"first",
+        "01_next.old-2.ipynb": b"second",
+    }
+    assert "--LabApp.default_url=/lab/tree/01_next.ipynb" in popen.call_args[0][0]
+
+
+@pytest.mark.parametrize(("given", "cause"), [("--reset 42", "no lesson 42"), ("notebooks --reset 0", "own lessons")])
+def test_a_reset_that_is_refused_moves_nothing(tmp_path, capsys, given, cause):
+    before = sorted(tmp_path.rglob("*"))
+    assert main(["lab", *given.split()]) == 2
+    assert cause in capsys.readouterr().err
+    assert sorted(tmp_path.rglob("*")) == before
+
+
+def test_a_recording_is_found_from_where_it_was_typed_and_the_users_options_win(tmp_path, monkeypatch, popen):
+    monkeypatch.setenv("COURSE_REPLAY", "class.jsonl")
+    main(["lab", "--", "--LabApp.extension_manager=pypi"])
+    (command,), options = popen.call_args
+    assert options["env"]["COURSE_REPLAY"] == str(tmp_path / "class.jsonl")
+    assert [each for each in command if "extension_manager" in each] == ["--LabApp.extension_manager=pypi"]

@@ -2,18 +2,23 @@
 
 import ast
 import importlib
+import json
 import os
+import sys
+from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
-from course.classroom import views
-from course.classroom.checks import Answer, Exercise, judge
-from course.settings import ROOT, CourseError, use_real_model
+from course.classroom import progress, views
+from course.classroom.checks import Answer, Exercise, Result, judge
+from course.settings import ROOT, CourseError, file_setting, use_real_model
 
 
 class Lesson:
     def __init__(self, number: int) -> None:
         self.number = number
-        views.install()
+        if "IPython" in sys.modules:  # Otherwise this is no notebook, and a command should not wait for that import.
+            views.install()
 
     @property
     def notebook(self) -> Path:
@@ -26,25 +31,39 @@ class Lesson:
         module = importlib.import_module(f"course.classroom.exercises.lesson{self.number:02}")
         return {each.name: each for each in vars(module).values() if isinstance(each, Exercise)}
 
+    @property
+    def stubs(self) -> list[str]:
+        """The exercises' names, without the cost of importing their checks."""
+        cells = json.loads(self.notebook.read_bytes())["cells"]
+        return [cell["metadata"]["exercise"] for cell in cells if "exercise" in cell["metadata"]]
+
     def mode(self) -> views.View:
         """Say whether this notebook is offline or live."""
         if use_real_model():
             model = os.environ.get("LLM_MODEL") or "no model yet: set LLM_MODEL"
             return views.notice(f"Live ({model}).", "Cells send their text to this model and may cost money.", "warn")
+        if recording := file_setting("COURSE_REPLAY"):
+            return views.notice(f"Replay ({recording.name}).", "Replies are recorded. Nothing leaves this machine.")
         return views.notice("Offline.", "Replies are prepared or rule-based. Nothing leaves this machine.", "plain")
 
     def check(self, answer: Answer) -> views.View:
         """Test the learner's function on several inputs."""
         exercise = self._exercise(answer)
-        return views.verdict(exercise.name, judge(exercise, answer))
+        result = _judge(exercise, answer)
+        progress.record(self.number, exercise.name, result.status)
+        return views.verdict(exercise.name, result)
 
     def solved(self, answer: Answer) -> bool:
         """For a cell that puts an answer to work, so that the notebook runs whether or not it has been solved."""
         exercise = self._exercise(answer)
-        right = judge(exercise, answer).status == "right"
+        right = _judge(exercise, answer).status == "right"
         if not right:
             print(f"Once {exercise.name} passes its check, run this cell again to see it at work.")
         return right
+
+    def progress(self) -> views.View:
+        """How far the learner is in every lesson."""
+        return views.table([progress_row(each) for each in overview(Path())])
 
     def hint(self, answer: Answer | str) -> views.View:
         return views.notice("Hint.", self._exercise(answer).hint, "plain")
@@ -63,3 +82,39 @@ class Lesson:
             known = ", ".join(self.exercises)
             raise CourseError(f"Lesson {self.number:02} has no exercise called {name}. Its exercises are: {known}.")
         return self.exercises[name]
+
+
+def lessons() -> list[Lesson]:
+    return [Lesson(int(path.name[:2])) for path in sorted((ROOT / "notebooks").glob("[0-9][0-9]_*.ipynb"))]
+
+
+def overview(folder: Path) -> Iterator[dict[str, Any]]:
+    """Each lesson's exercises, sorted by what `check` said of them in this folder."""
+    results = progress.statuses(folder)
+    for lesson in lessons():
+        groups: dict[str, list[str]] = {"solved": [], "attempted": [], "not_attempted": []}
+        for name in lesson.stubs:
+            status = results.get((lesson.number, name))
+            groups["solved" if status == "right" else "attempted" if status == "wrong" else "not_attempted"].append(
+                name
+            )
+        yield {"lesson": lesson.notebook.stem, **groups}
+
+
+def progress_row(lesson: dict[str, Any]) -> dict[str, str]:
+    solved, left = len(lesson["solved"]), len(lesson["attempted"] + lesson["not_attempted"])
+    return {
+        "lesson": lesson["lesson"],
+        "solved": f"{solved} of {solved + left}",
+        "attempted": ", ".join(lesson["attempted"]),
+    }
+
+
+def _judge(exercise: Exercise, answer: Answer) -> Result:
+    """`judge` switches the live model off. A replay must be off too: no recording holds a check's conversations."""
+    replay = os.environ.pop("COURSE_REPLAY", None)
+    try:
+        return judge(exercise, answer)
+    finally:
+        if replay is not None:
+            os.environ["COURSE_REPLAY"] = replay

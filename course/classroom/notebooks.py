@@ -6,14 +6,13 @@ from pathlib import Path
 from typing import Any
 
 import nbformat
+from jupyter_client.kernelspec import KernelSpecManager
+from jupyter_client.manager import AsyncKernelManager
 from nbclient import NotebookClient
 
-from course.classroom.lesson import Lesson
-from course.settings import ROOT
+from course.classroom.lesson import Lesson, lessons
 
-
-def lessons() -> list[Lesson]:
-    return [Lesson(int(path.name[:2])) for path in sorted((ROOT / "notebooks").glob("[0-9][0-9]_*.ipynb"))]
+__all__ = ["client_for", "execute", "lessons", "read", "with_solutions"]
 
 
 def read(path: Path) -> Any:
@@ -29,9 +28,16 @@ def with_solutions(lesson: Lesson) -> Any:
     return notebook
 
 
+def client_for(notebook: Any, **options: Any) -> NotebookClient:
+    """A client whose kernel is this very Python, whatever the notebook names and whatever kernels the user has."""
+    client = NotebookClient(notebook, record_timing=False, store_widget_state=False, **options)
+    client.km = AsyncKernelManager(kernel_name="python3", kernel_spec_manager=KernelSpecManager(kernel_dirs=[]))
+    return client
+
+
 def execute(notebook: Any) -> Any:
     """Run every cell, offline and in a scratch folder. Raises at the first cell that fails."""
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
-        settings = {**os.environ, "USE_REAL_MODEL": "0", "COURSE_HOME": str(Path(folder, ".course"))}
-        client = NotebookClient(notebook, record_timing=False, store_widget_state=False, coalesce_streams=True)
-        return client.execute(cwd=folder, env=settings)
+        shell = {name: value for name, value in os.environ.items() if not name.startswith(("COURSE_", "LLM_"))}
+        settings = {**shell, "USE_REAL_MODEL": "0", "COURSE_HOME": str(Path(folder, ".course"))}
+        return client_for(notebook, coalesce_streams=True).execute(cwd=folder, env=settings)
