@@ -17,7 +17,7 @@ if sys.version_info < (3, 11):  # noqa: UP036 (This file is the one that an olde
     sys.exit(f"The course needs Python 3.11 or newer. This is {sys.version.split()[0]}, at {sys.executable}.")
 
 ROOT = Path(__file__).resolve().parent
-VENV = ROOT / ".venv"
+VENV = ROOT / (os.environ.get("COURSE_VENV") or ".venv")  # A second Python needs a second environment.
 PROGRAMS = VENV / ("Scripts" if os.name == "nt" else "bin")
 PYTHON = PROGRAMS / ("python.exe" if os.name == "nt" else "python")
 STAMP = VENV / "course-installed"
