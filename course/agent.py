@@ -11,7 +11,7 @@ from typing import Any
 
 from course.budget import Budget, estimate_tokens
 from course.drafts import Draft, read_draft
-from course.models import Call, Model, Request, Turn, as_turn, checked, choose, name_of
+from course.models import Call, Message, Model, Request, Turn, as_turn, checked, choose, name_of
 from course.policy import Finding, Policy
 from course.redaction import redact
 from course.run import Run, cut
@@ -53,6 +53,7 @@ class Agent:
     lookups: Callable[[Run], Iterable[Call]] | None = None  # Calls that code makes before the model is asked.
     policy: Policy = field(default_factory=Policy)
     form: type[Draft] | None = None  # The JSON that the model must end with. With none, plain text will do.
+    context: Callable[[Run], list[Message]] | None = None  # What to send in place of the whole conversation.
     trace: str | Path | None = None
     watch: Listener | None = None  # Told of each event as it happens.
     name: str = "agent"
@@ -138,13 +139,15 @@ class Agent:
         if self.schemas and not with_tools and run.events[-1]["kind"] != "note":
             run.record("note", text=f"No more tool calls are possible. {self._wanted()}")
         tools = self.schemas if with_tools else []
-        reading = run.context_tokens + (self.schema_tokens if tools else 0)
+        messages = self.context(run) if self.context else run.messages.copy()
+        reading = estimate_tokens(str(messages)) if self.context else run.context_tokens
+        reading += self.schema_tokens if tools else 0
         room = self.budget.tokens - run.spent["tokens"] - reading
         if room < SHORTEST_REPLY:
             return "token_budget"
         cap, began = int(min(room, self.budget.reply_tokens)), run.clock()
         try:
-            request = Request(run.messages.copy(), tools, cap, self.form, run.spent["model_calls"])
+            request = Request(messages, tools, cap, self.form, run.spent["model_calls"])
             turn = checked(as_turn(model(request)))
         except CourseError:  # A wrong setting would fail every ticket alike, so the caller must hear of it.
             raise
@@ -172,6 +175,7 @@ class Agent:
             estimated=not turn.input_tokens,
             cost=turn.cost,
             opaque=plain(dict(turn.opaque)),
+            **({"context": redact(messages)} if self.context else {}),  # The events alone no longer say what was sent.
             ms=run.ms_since(began),
         )
         if turn.finish == "content_filter" and not calls:

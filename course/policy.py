@@ -50,7 +50,7 @@ class Policy:
         self, *, on_run: Sequence[RunRule] = (), on_call: Sequence[CallRule] = (), on_draft: Sequence[DraftRule] = ()
     ) -> "Policy":
         """This policy with more rules."""
-        return Policy((*self.on_run, *on_run), (*self.on_call, *on_call), (*self.on_draft, *on_draft))
+        return type(self)((*self.on_run, *on_run), (*self.on_call, *on_call), (*self.on_draft, *on_draft))
 
     def screen(self, run: Run) -> list[Finding]:
         return [finding for rule in self.on_run if (finding := rule(run))]
