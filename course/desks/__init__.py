@@ -7,7 +7,7 @@ from course.run import Run
 from course.settings import CourseError
 
 # A desk's module and fixtures folder, and the name of its function.
-DESKS = {"triage": "triage", "helpdesk": "ask", "oncall": "oncall"}
+DESKS = {"triage": "triage", "helpdesk": "ask", "oncall": "oncall", "investigator": "investigate"}
 
 
 def load_desk(name: str) -> Callable[..., Run]:

@@ -1,0 +1,119 @@
+"""The report: observations, one hypothesis and unknowns, kept apart. Code adds the gaps that the model leaves out."""
+
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from course.desks.investigator.checks import checks_in
+from course.desks.investigator.claims import Claim
+from course.desks.investigator.context import summaries
+from course.desks.investigator.diagnosis import Cause, Confidence
+from course.policy import Draft
+from course.run import Run, cut
+
+# Words that name no cause, so a model may use them freely around those of the checked statement.
+PLAIN = """a an the this that it its they their is are was were be been has have had now then so and because since as of
+to in on at for from by with most much more extra time request service became become get got slow slower slowdown
+latency rose take took long longer spend spent go went likely probably evidence show suggest cause reason why"""
+DENIAL = re.compile(r"(?i)\b(?:no|not|nothing|never|none|cannot)\b|n['’]t\b")
+
+
+@dataclass(frozen=True)
+class Report(Draft):
+    """What the model must end with."""
+
+    decision: Literal["answer", "escalate"]
+    cause: Cause = "unknown"
+    confidence: Confidence = "low"
+    claims: list[Claim] = field(default_factory=list)
+    unknowns: list[str] = field(default_factory=list)
+
+
+def says_no_more(reply: str, statement: str, service: str = "") -> bool:
+    """Whether a model's sentence stays within the checked one. No list of forbidden causes could be complete."""
+
+    def words(text: str) -> set[str]:
+        return {word.removesuffix("s") for word in re.findall(r"[^\s.,;:]+", text.lower())}
+
+    needed = words(statement) - words(PLAIN)
+    within = words(reply) <= words(f"{statement} {PLAIN} {service}") and 3 * len(needed & words(reply)) >= len(needed)
+    return within and len(reply) <= 600 and len(DENIAL.findall(reply)) == len(DENIAL.findall(statement))
+
+
+def asserts_nothing(unknown: str) -> bool:
+    """One plain "Whether ..." clause, with no figure and no second clause in which to slip a claim."""
+    second = re.search(
+        r"(?i)\b(?:because|since|given|although|but|which|that|or not|despite|after|so|as|now)\b", unknown
+    )
+    return not second and bool(re.fullmatch(r"Whether(?: [A-Za-z']{1,20}(?:-[a-z]{1,20})?){2,20}[.?]?", unknown))
+
+
+def gaps(run: Run) -> Iterator[str]:
+    """What the run did not see. An empty search, a timeout and a failure are three things, and none is good news."""
+    available, attempts = run.facts["available"], [event for event in run.of("tool") if event["ran"]]
+    subjects = {
+        "metrics": "the metrics",
+        "traces": "the traces",
+        "logs": "the logs",
+        "configuration": "the configuration",
+    }
+    for event in attempts:
+        if subject := subjects.get(event["name"]):
+            subject = f"the {event['arguments']['name']} metric" if event["name"] == "metrics" else subject
+            if event["status"] == "timeout":
+                yield f"What {subject} would show: the query timed out."
+            elif event["status"] != "ok":
+                yield f"What {subject} would show: the query failed ({cut(event['error'].partition(': ')[2], 160)})."
+            elif not event["result"]["found"]:
+                yield f"What {subject} missed: the search found nothing, which does not prove that nothing happened."
+    for name, subject in subjects.items():
+        if all(event["name"] != name for event in attempts):
+            yield f"What {subject} would show: {'not read' if available.get(name, True) else 'none were given'}."
+    for id, result in summaries(run).items():
+        if absent := sum(row["missing"] for row in result.get("rows", ()) if result["kind"] == "metrics"):
+            yield f"What happened in the missing samples of {id}: there are {absent:,}."
+        if result.get("rows_omitted") and result["kind"] == "metrics":
+            yield f"What the other series of {id} show: {result['rows_omitted']:,} that moved less were not weighed."
+        if result.get("missing_parents"):
+            yield f"What called some spans of {id}: {result['missing_parents']:,} have a parent that is not there."
+        if result.get("failed_spans"):
+            yield f"Why spans failed: {result['failed_spans']:,} in {id} are marked as errors."
+        if result.get("other_requests_that_slowed"):
+            yield f"Why other kinds of request slowed too: {id} compares only the one that lost most time."
+    for id, check in checks_in(run).items():
+        if check.status != "resolved":
+            question = (
+                check.question.rstrip(".?") if asserts_nothing(check.question) else f"A question for the {check.needs}"
+            )
+            yield f"{question}: {id} is {check.status}."
+    yield from run.facts["unreadable"]
+
+
+def sections(result: Mapping[str, Any]) -> dict[str, list[str]]:
+    """A run's result as headings and their lines. The terminal, Markdown and the notebook all show these."""
+    confidence = "" if result["cause"] == "unknown" else f", {result['confidence']} confidence"
+    return {
+        f"Hypothesis ({result['cause']}{confidence})": [result["hypothesis"]],
+        "Observations": [str(Claim(**claim)) for claim in result["claims"]] or ["None."],
+        "Unknowns": result["unknowns"],
+    }
+
+
+def as_text(result: Mapping[str, Any]) -> str:
+    return "\n\n".join("\n- ".join([title, *lines]) for title, lines in sections(result).items())
+
+
+def as_markdown(run: Run) -> str:
+    def literal(text: str) -> str:
+        """A span's name is anyone's text. It must not become a link, an image or HTML."""
+        return re.sub(r"([\\`*_\[\]<>|&~$!#]|:(?=//)|(?<=www)\.)", r"\\\1", " ".join(text.split()))
+
+    scope = run.facts["scope"]
+    parts = [
+        f"# {literal(run.text)}",
+        f"{scope['start']} to {scope['end']}. Decision: {run.decision}. Model: {literal(run.model)}.",
+    ]
+    for title, lines in sections(run.result()).items():
+        parts += [f"## {literal(title)}", "\n".join(f"- {literal(line)}" for line in lines)]
+    return "\n\n".join(parts) + "\n"
