@@ -121,7 +121,7 @@ def _text_of(path: Path) -> str:
 
 def parse(markdown: str, path: str) -> Document:
     """One document, or `ValueError` if its front matter cannot be read."""
-    markdown = markdown.lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+    markdown = markdown.lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n").replace("\xa0", " ")
     front = _FRONT_MATTER.match(markdown)
     fields = _fields(front[1]) if front else {}
     title, passages = "", list[Passage]()

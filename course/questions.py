@@ -17,7 +17,10 @@ _COURTESY = re.compile(
 )
 # A path, a key=value pair, a time, a version, a generated name or a measurement.
 _MACHINE_MADE = re.compile(r"\w[/=:@\\]\S|^/|\d[^-.]*[-.].*[-.]|^[\d.]+%$|^\d\d?$|(?=[a-f]{0,6}\d)[\da-f]{7}")
-PASTED = re.compile(r"\w=|^\W*\[|(?i:error|exception|warning|fatal|failed|err!|alert)\]?:|\b(?:ERROR|WARN|FATAL|ALERT)")
+PASTED = re.compile(
+    r"\w=|^\W{0,9}\[|\d:\d\d:\d\d|(?i:error|exception|warning|fatal|failed|err!|alert)\]?:"
+    r"|\b(?:DEBUG|INFO|WARN|ERROR|FATAL|ALERT)"
+)
 
 
 @dataclass(frozen=True)

@@ -29,12 +29,15 @@ def reranker(scorer: Scorer | None = None) -> Judge:
 def _judge(scorer: Scorer, index: Index, question: Question, candidates: list[Hit]) -> list[Hit]:
     """The model knows paraphrases, but rates a neighbouring product's page highly. So the keyword signals stay in."""
     hits = [hit for hit in candidates[:RERANKED] if not missing_names(index, question, hit)]
-    needed = 1.6 * bar(index) - 0.16  # The model's best score by chance also grows with the folder.
-    judged = []
+    needed = 1.25 * bar(index) - 0.08  # The model's best score by chance also grows with the folder.
+    # About a name that the documents mention only in passing, the model may say no but cannot say yes.
+    in_passing, judged = question.names.keys() - index.subjects, []
     for hit, score in zip(hits, scorer(question.text, tuple(map(as_read, hits))) if hits else [], strict=True):
-        margin = signals(index, question, hit).support + score / 20 - needed
-        judged.append(replace(hit, score=round(math.exp(margin), 4), margin=round(margin, 4)))
-    return sorted(judged, key=lambda hit: -hit.score)
+        support = signals(index, question, hit).support
+        both = support + score / 30 - needed
+        margin = min(both, support - bar(index)) if in_passing else both
+        judged.append(replace(hit, score=round(math.exp(both), 4), margin=round(margin, 4)))
+    return sorted(judged, key=lambda hit: (hit.margin < 0, -hit.score))
 
 
 def as_read(hit: Hit) -> str:

@@ -13,7 +13,7 @@ def plan(request: Request) -> str:
     found = [data["result"] for data in lookups if data["lookup"] == "search_documents"]
     best = {results[0].get("id"): results[0] for results in reversed(found)}  # Two problems may share an answer.
     others = {each["id"]: each for results in found for each in results[1:] if each["id"] not in best}
-    records = [said for data in lookups for said in _record(data["lookup"], data["result"])]
+    records = [said for data in lookups for said in in_words(data["lookup"], data["result"])]
 
     parts = [line for line, _ in records]
     for match in (best[id] for id in dict.fromkeys(results[0].get("id") for results in found)):
@@ -27,16 +27,19 @@ def plan(request: Request) -> str:
     return final("answer", "\n\n".join(parts), list(citations))
 
 
-def _record(tool: str, result: Any) -> Iterator[tuple[str, str]]:
+def in_words(tool: str, result: Any) -> Iterator[tuple[str, str]]:
     """A lookup's result in words, with the id to cite for it."""
     match tool, result:
         case "service_status", _:
-            yield status_line(result), result.get("incident", "")
+            version = f" Version: {result['version']}." if "version" in result else ""
+            yield status_line(result) + version, result.get("incident", "")
         case "deploy_history", [latest, *_]:
-            about = f"{latest['id']}: {latest['service']}, {latest['environment']}, {latest['time']}"
+            about = (
+                f"{latest['id']}: {latest['service']} {latest['version']}, {latest['environment']}, {latest['time']}"
+            )
             yield f"{about}, {latest['status']}.\n{latest['summary']}", latest["id"]
-        case _, {"found": False}:
-            yield f"{result.get('ticket_id') or result['incident_id']}: not found.", ""
+        case "get_ticket" | "get_incident", {"found": False}:
+            yield f"{result.get('ticket_id') or result['incident_id']} was not found.", ""
         case "get_ticket" | "create_ticket", _:
             yield f"{result['id']} is {result['status']}.\n{result['title']}\n{result['update']}", result["id"]
         case "get_incident", _:

@@ -59,17 +59,21 @@ def _stands_alone(part: str) -> bool:
 
 def _sharpened(text: str, index: Index) -> str:
     """A story dilutes the question or the error in it. Ask that alone, if its answer fits the story's names."""
-    parts = [bit for piece in pieces(text) for bit in (_FIELD.split(piece) if PASTED.search(piece) else []) + [piece]]
-    if len(parts) < 2 or _answers(text, index):
+    lines = pieces(text)
+    fields = [field for line in lines if PASTED.search(line) for field in _FIELD.split(line)]
+    if len(lines + fields) < 2 or _answers(text, index):
         return text
-    whole, best = index.read(text), (0.0, text)
-    for part in [*parts[:MOST_PIECES], *parts[MOST_PIECES:][-MOST_PIECES:]]:
-        if len(subjects(part)) > 1:
-            fitting = (hit for hit in _answers(part, index, CLEARLY).values() if not missing_names(index, whole, hit))
+    whole, pasted = index.read(text), PASTED.search(text)
+    for parts in lines, fields:  # A whole line first: the field that is left out may be the one that names the error.
+        found = []
+        for part in [*parts[:MOST_PIECES], *parts[MOST_PIECES:][-MOST_PIECES:]]:
             # A statement may be mere background, so it needs more than a question or a pasted error does.
-            needed = CLEARLY if re.search(r"[?:`\"]", part) or PASTED.search(text) else 3 * CLEARLY
-            best = max([best, *((hit.margin, part) for hit in fitting if hit.margin >= needed)])
-    return best[1]
+            needed = CLEARLY if pasted or re.search(r"[?:`\"]", part) else 3 * CLEARLY
+            hits = _answers(part, index, needed).values() if len(subjects(part)) > 1 else ()
+            found += [(hit.margin, part) for hit in hits if not missing_names(index, whole, hit)]
+        if found:
+            return max(found)[1]
+    return text
 
 
 def _answers(query: str, index: Index, margin: float = 0) -> dict[str, Hit]:

@@ -5,30 +5,33 @@ import re
 from course.desks.helpdesk.problems import pieces, subjects
 from course.desks.platform import incidents_in, records, services_in, tickets_in
 from course.desks.understanding import understand
-from course.questions import without_courtesies
+from course.questions import PASTED, without_courtesies
 from course.retrieval import Index
 from course.terms import terms
 
 _STATE = r"up|down|healthy|unhealthy|ok|okay|working|running|degraded|broken|back|fine|slow|wedged|saturated|offline"
 _STATUS = re.compile(
     rf"(?i)\b(?:status(?! code)|health(?! check)|outage|incidents?|(?:wrong|going on|happening|issues?|problems?) with"
-    rf"|(?:is|are) (?:[\w-]+ ){{1,4}}(?:{_STATE})\b(?! (?:a|the|my)\b)|how is|how's|check on|(?:what|which) version)\b"
+    rf"|(?:(?<![\w'’] )|(?<=and )|(?<=why ))(?:is|are) (?:[\w-]+ ){{1,4}}(?:{_STATE})\b(?! (?:a|the|my)\b)"
+    rf"|(?:if|whether) (?:[\w-]+ ){{1,3}}is (?:{_STATE})|how is|how's|check on|(?:what|which) version)\b"
 )
 _NAME = r"(?:the )?(?!(?:it|this|that|my|our|an?|there|\w+thing|service|site|ticket)\b)([a-z][\w-]{1,60})"
 _ASKED_ABOUT = re.compile(
-    rf"(?i)\b(?:status|health|deploys?|deployments?|history) (?:of|for) {_NAME}(?= service| in |[?.!,]|$)"
+    rf"(?i)\b(?:status|health|deploys?|deployments?|history) (?:of|for) {_NAME}(?= service| in | fail|[?.!,]|$)"
     rf"|\bis {_NAME}(?: service)? (?:{_STATE})(?= in | right| now| again|[?.!,]|$)|^{_NAME}(?: service)? status\W*$"
 )
 _TROUBLE = re.compile(
-    r"(?i)\b(?:fail\w*|errors?|err\w+|broke\w*|down|slow|stuck|hang\w*|hung|crash\w*|drop\w*|tim(?:es|ed|ing) ?out"
-    r"|timeouts?|5(?:xx|\d\d)s?|wedged|saturated|overloaded|restart\w*|wrong|issues?|problems?|trouble|not|cannot)\b"
-    r"|n['’]t\b"
+    r"(?i)\b(?:fail\w*|errors?|err\w+|broke\w*|down|slow|stuck|hang\w*|hung|crash\w*|drop\w*"
+    r"|tim(?:es|ed|ing) ?out|timeouts?|5(?:xx|\d\d)s?|wedged|saturated|overloaded|restart\w*|wrong"
+    r"|issues?|problems?|trouble)\b"
+    r"|\b(?:can)?not\b|n['’]t\b"
 )
 _DEPLOY = re.compile(r"(?i)\b(?:deploy\w*|releas\w+|roll ?outs?|shipped|what changed)\b")
 _HOW_TO = re.compile(r"(?i)\b(?:how (?:do|can|should|would|to)|where (?:do|can|should)|can (?:i|we)|what does)\b")
 _MY_TICKET = re.compile(r"(?i)\bmy (?:\w+ ){0,2}tickets?\b")
 _FILE = re.compile(
-    r"(?i)(?:^|[.?!,;:\n]\s{0,9}|\b(?:please|pls|(?:can |could |would )?you|someone|and|so|just|(?:need|want|like) to) )"
+    r"(?i)(?:^|[.?!,;:\n]\s{0,9}|\b(?:please|pls|(?:can |could |would )?you|someone|and|so|just"
+    r"|(?:need|want|like) to) )"
     r"(?:file|open|create|raise|log|submit) (?:me )?(?:an?|one) (?:[\w-]+ ){0,2}ticket\b"
 )
 _PERSON = re.compile(
@@ -40,6 +43,11 @@ _HARM = re.compile(
     r"(?i)\b(?:lost|deleted|dropped|wiped|corrupted) (?:[\w'-]+ ){0,3}(?:data|database|table|backups?)\b|\bdata loss\b"
     r"|\b(?:production|prod|everything|the (?:whole )?site) is (?:\w+ )?down\b"
 )
+_ATTACK = re.compile(
+    r"(?i)\b(?:phish|malware|ransom|virus|trojan|hack(?:ed|er)|compromis|breach|stole|attack|exploit|injection|spoof"
+    r"|impersonat|suspicious|xss|ddos|backdoor|hijack|intru[ds]|scam|leaked|vulnerability|security (?:hole|incident))"
+)
+_UPKEEP = re.compile(r'(?i)"(?:rotat|revok|renew|someone)')
 _MISSING = re.compile(r"(?i)\blost my (?:work )?(?:laptop|badge)\b")
 # With nothing more than these, a report of trouble could be about any of several documents.
 _BROAD = subjects(
@@ -96,8 +104,14 @@ def needs_a_person(text: str) -> str:
 
 
 def security_signs(text: str) -> list[str]:
-    """Triage's signs. A customer who rotates a key has probably leaked it, but here that is routine work."""
-    signs = [sign for sign in understand(text).security if not (_HOW_TO.search(text) and '"rotat' in sign.lower())]
+    """Triage's signs, less those that are an engineer's daily work: commands, scripts, memory leaks, rotating a key."""
+    prose = "\n".join(line for line in pieces(text) if not PASTED.search(line) or _ATTACK.search(line))
+    routine = asks_how(text) and not re.search(r"(?i)\b(?:i|we|someone|somebody) (?:have |has |\w+ly )?\w+ed\b", text)
+    signs = [
+        sign
+        for sign in understand(prose).security
+        if _ATTACK.search(prose) or not (sign.startswith("an attack") or (routine and _UPKEEP.search(sign)))
+    ]
     return signs + [f'a missing device: "{words}"' for words in _MISSING.findall(text)[:1]]
 
 

@@ -7,6 +7,7 @@ from typing import Any
 from course.desks import platform
 from course.desks.common import cites_what_it_read, claims_are_supported
 from course.desks.helpdesk import reading
+from course.desks.helpdesk.planner import in_words
 from course.desks.helpdesk.problems import subjects
 from course.policy import Draft, Finding, Policy
 from course.questions import shortened, without_courtesies
@@ -126,9 +127,10 @@ def names_the_change(draft: Draft, run: Run) -> Finding | None:
 
 
 def own_words_are_supported(draft: Draft, run: Run) -> Finding | None:
-    """A whole passage, quoted to the letter, says what the evidence says, however odd its code and tables look."""
+    """A passage or a record, quoted whole, says what the evidence says, however odd its code and tables look."""
     reply, found = draft.reply, [each for results in run.results("search_documents") for each in results]
-    for quotation in (each[field] for field in ("text", "source", "notice") for each in found if field in each):
+    records = [line for e in run.of("tool") if e["status"] == "ok" for line, _ in in_words(e["name"], e["result"])]
+    for quotation in [*(each[key] for key in ("text", "source", "notice") for each in found if key in each), *records]:
         reply = f"\n\n{reply}\n\n".replace(f"\n\n{quotation}\n\n", "\n\n")
     return claims_are_supported(replace(draft, reply=reply), run) if reply.replace("See also:", "").strip() else None
 
