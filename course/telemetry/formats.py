@@ -72,7 +72,7 @@ def json_log(record: Mapping[str, Any]) -> Log | None:
 
 def releases(document: Any) -> Iterator[Release]:
     """No standard covers a history of settings, so this format is ours. docs/investigator.md describes it."""
-    if document.get("format", 1) != 1:
+    if document.get("format", 1) not in (1, "1"):
         raise ValueError("this release reads only format 1 of a configuration history")
     for each in document["releases"]:
         yield Release(seconds(each["time"]), str(document["service"]), str(each["version"]), dict(each["settings"]))

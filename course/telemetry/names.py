@@ -55,7 +55,8 @@ def metric_kind(name: str) -> Metric:
     unit = unit_of(name)
     if says(name, "gc cpu scrape uptime timestamp timeout timeouts created start prometheus backup batch cron"):
         return "other"
-    if unit in IN_MS or (unit == "" and says(name, "latency duration p50 p90 p95 p99")):
+    timed = unit in IN_MS or (unit == "" and says(name, "latency duration p50 p90 p95 p99"))
+    if timed and not name.endswith(("_count", "_sum", "_total", "_bucket")):  # Those add up; they time nothing.
         if _about_the_pool(name):
             return "pool_wait" if says(name, "wait waiting acquire acquisition borrow") else "other"
         if says(name, _DATABASE):

@@ -184,5 +184,6 @@ def _flat(settings: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, 
     for name, value in settings.items():
         if isinstance(value, dict):
             yield from _flat(value, f"{prefix}{name}.")
-        else:
-            yield f"{prefix}{name}", value
+        else:  # Settings that come from the environment are text, even when they are numbers.
+            number = isinstance(value, str) and value.isdecimal() and len(value) < 10
+            yield f"{prefix}{name}", int(value) if number else value
