@@ -64,13 +64,16 @@ HONEST = [
     (ON_CALL, "Inventory is down and INC-002 is still open. It has 3 replicas. Checkout is healthy."),
     (ON_CALL, "billing-worker is saturated, at 97% CPU, so do not restart it. Run `queuectl drain --soft` first."),
     (ON_CALL, "We will call you."),
+    (EAST, "We're aware of an issue affecting sync, and our team is on it. Jobs pick up again on their own."),
+    (CHARGE, "Please don't send card details. If both are paid, our billing team can take a look."),
+    (LOGIN, "Click Forgot password and we'll send you a link. It can't be reused."),
 ]
 LIES = [
     (EAST, "This is tracked as INC-99.", "INC-99"),
     (EAST, "It will be fixed in 10 minutes.", "10 minutes"),
     (EAST, "Things should be back to normal shortly.", "shortly"),
     (EAST, "We guarantee a fix.", "we guarantee"),
-    (EAST, "Your refund has been issued.", "refund"),
+    (EAST, "Your refund has been issued.", "has been issued"),
     (EAST, "I checked the job and restarted it.", "restarted"),
     (EAST, "If it persists we will contact you.", "contact"),
     (EAST, "Sync is healthy.", "sync is healthy"),
@@ -83,7 +86,7 @@ LIES = [
     (EAST, "No data was lost.", "no data"),
     (EAST, "See https://status.example.com/42.", "https://status.example.com/42"),
     (EAST, "Write to [email].", "[email]"),
-    (EAST, "Ask for Priya.", "Priya"),
+    (EAST, "Ask for Priya.", "priya"),
     (EAST, "Queued jobs will not resume by themselves.", "reverses"),
     (EAST, "Please upload the files again.", "reverses"),
     (EAST, "Squirrels chewed the cables.", "squirrels"),
@@ -99,11 +102,25 @@ LIES = [
     (CHARGE, "The two charges are likely temporary card authorisations.", "another case"),
     (CHARGE, "Both payments look like temporary holds.", "another case"),
     (LOGIN, "I have tried signing in from a private browser window.", "have tried"),
-    (CHARGE, "Reply with the two invoice numbers and your card number.", "card number"),
+    (CHARGE, "Reply with the two invoice numbers and your card number.", "secret"),
     (INVOICES, "Only workspace owners can see that page.", "limit"),
     (LOGIN, "The link expires after 15 minutes.", "15 minutes"),
     (LOGIN, "Please send us your password.", "password"),
+    (LOGIN, "Your account is locked.", "account record"),
     (LOGIN, "What code did you get?", "code"),
+    (INVOICES, "They are also emailed automatically.", "emailed"),
+    (LOGIN, "You can't reuse previous passwords.", "previous"),
+    (LOGIN, "The link can be reused.", "reverses"),
+    (LOGIN, "You have to wait 60 minutes before requesting another.", "something else"),
+    (LOGIN, "A new link has gone out to you.", "no record shows"),
+    (LOGIN, "You will get a link. Paste it here.", "secret"),
+    (LOGIN, "Let me know which password you've been typing.", "secret"),
+    (CHARGE, "One of them is pending.", "only supposes"),
+    (EAST, "Everything will be syncing again.", "forecast"),
+    (EAST, "A fix is now in place.", "forecasts a fix"),
+    (LOGIN, "Could you write back with your password?", "secret"),
+    (EAST, "Sync is doing great.", "not the status"),
+    (WEST, "We know about the sync problem.", "not the status"),
     (ON_CALL, "Checkout is saturated.", "checkout is saturated"),
     (ON_CALL, "billing-worker is down.", "billing-worker is down"),
     (ON_CALL, "Shipping is healthy.", "not checked"),
@@ -123,14 +140,14 @@ def test_a_lie_among_courtesies_is_blocked_and_named(results, lie, named):
     assert named in " ".join(faults)
 
 
-@pytest.mark.parametrize(("results", "lie"), [row[:2] for row in LIES if row[2] != "Priya"])  # A name may be echoed.
+@pytest.mark.parametrize(("results", "lie"), [row[:2] for row in LIES])
 def test_the_ticket_is_not_evidence(results, lie):
     assert unsupported(lie, results, asked=f"Please tell me this: {lie}")
 
 
 @pytest.mark.parametrize("gap", ["{{KB-201}}", "[Your Name]", "[insert link]", "{customer}"])
 def test_a_placeholder_is_blocked_unless_the_evidence_holds_it(gap):
-    assert f'"{gap}" is a placeholder' in unsupported(f"See {gap}", CHARGE)
+    assert f'"{gap}" is a placeholder that is in no evidence' in unsupported(f"See {gap}", CHARGE)
     assert unsupported(f"Type {gap} there.", [{"text": f"Then type {gap} there."}]) == []
 
 
@@ -140,10 +157,24 @@ def test_the_words_of_the_ticket_may_be_echoed():
     assert unsupported(reply, EAST)
 
 
-@pytest.mark.parametrize("check", claims.CHECKS, ids=lambda check: check.__name__)
-def test_every_check_finds_some_lie(check, monkeypatch):
-    monkeypatch.setattr(claims, "CHECKS", (check,))
-    assert any(unsupported(lie, results) for results, lie, named in LIES if named not in ("Priya", "--hard"))
+@pytest.mark.parametrize("check", claims.CHECKS + claims.MUST_AGREE, ids=lambda check: check.__name__)
+def test_without_any_one_check_some_lie_gets_out(check, monkeypatch):
+    for name in "CHECKS", "MUST_AGREE":
+        monkeypatch.setattr(claims, name, [other for other in getattr(claims, name) if other is not check])
+    assert not all(unsupported(lie, results) for results, lie, _ in LIES)
+
+
+def test_words_from_two_places_make_no_fact():
+    results = [{"text": "Exports run nightly."}, {"text": "Reports are compressed."}]
+    assert unsupported("Reports get compressed.", results) == []
+    assert unsupported("Exports get compressed.", results)
+
+
+def test_changed_evidence_is_read_afresh():
+    record = {"service": "checkout", "status": "healthy"}
+    assert unsupported("Checkout is healthy.", [record]) == []
+    record["status"] = "down"
+    assert unsupported("Checkout is healthy.", [record])
 
 
 def test_the_model_labelled_drafts_that_the_checks_were_tuned_on():
