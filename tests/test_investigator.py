@@ -129,6 +129,12 @@ def test_one_latency_series(tmp_path, values, expected):
     assert cause(save(tmp_path, "m", matrix("api_latency_ms", values))) == expected
 
 
+def test_an_all_clear_does_not_reach_past_its_evidence(tmp_path):
+    late = [span(1, None, n * 1_000, n * 1_000 + (900 if n > 37 else 50), trace=n + 1) for n in range(40)]
+    assert cause(save(tmp_path, "t", otlp(late))) == "unknown"
+    assert "covers only" in investigate("checkout-5", end="2026-03-02T11:00:00Z").reply
+
+
 def test_metrics_alone_give_a_cause_with_low_confidence(tmp_path):
     save(tmp_path, "1", matrix("api_latency_ms", [100] * 30 + [900] * 30))
     save(tmp_path, "2", matrix("sql_duration_seconds", [0.05] * 30 + [0.84] * 30))

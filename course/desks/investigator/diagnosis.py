@@ -132,6 +132,8 @@ def _without_a_slowdown(measured: list[Row]) -> Diagnosis:
         return _unknown("Whether it was slow while samples are missing.")
     if any(row["max"] > 2 * SLOWER * row["median"] or row["last"] > 2 * row["first"] for row in metrics):
         return _unknown("Why latency is uneven: its peaks form no single slow stretch.")
+    if not metrics and any(row["max"] > 5 * row["median"] for row in measured):
+        return _unknown("Why a few requests took far longer than the rest: they form no single slow stretch.")
     confidence: Confidence = "high" if 0 < len(metrics) < len(enough) else "medium"
     doubt = "Whether this level is usual: nothing earlier was compared."
     return Diagnosis(

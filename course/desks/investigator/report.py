@@ -11,6 +11,7 @@ from course.desks.investigator.context import summaries
 from course.desks.investigator.diagnosis import Cause, Confidence
 from course.policy import Draft
 from course.run import Run, cut
+from course.telemetry.records import seconds
 
 # Words that name no cause, so a model may use them freely around those of the checked statement.
 PLAIN = """a an the this that it its they their is are was were be been has have had now then so and because since as of
@@ -70,9 +71,16 @@ def gaps(run: Run) -> Iterator[str]:
     for name, subject in subjects.items():
         if all(event["name"] != name for event in attempts):
             yield f"What {subject} would show: {'not read' if available.get(name, True) else 'none were given'}."
+    scope = run.facts["scope"]
     for id, result in summaries(run).items():
         if absent := sum(row["missing"] for row in result.get("rows", ()) if result["kind"] == "metrics"):
             yield f"What happened in the missing samples of {id}: there are {absent:,}."
+        if result.get("name") == "latency" and (
+            ends := [end for row in result["rows"] for end in row.get("covers", ())]
+        ):
+            first, last = min(ends, key=seconds), max(ends, key=seconds)
+            if seconds(last) - seconds(first) < 0.8 * (seconds(scope["end"]) - seconds(scope["start"])):
+                yield f"What latency was in the rest of the scope: {id} covers only {first} to {last}."
         if result.get("rows_omitted") and result["kind"] == "metrics":
             yield f"What the other series of {id} show: {result['rows_omitted']:,} that moved less were not weighed."
         if result.get("missing_parents"):
