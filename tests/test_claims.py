@@ -119,6 +119,7 @@ LIES = [
     (EAST, "Everything will be syncing again.", "forecast"),
     (EAST, "A fix is now in place.", "forecasts a fix"),
     (LOGIN, "Could you write back with your password?", "secret"),
+    (EAST, "Jobs are not delayed.", "reverses"),
     (EAST, "Sync is doing great.", "not the status"),
     (WEST, "We know about the sync problem.", "not the status"),
     (ON_CALL, "Checkout is saturated.", "checkout is saturated"),

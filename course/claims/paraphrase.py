@@ -54,9 +54,9 @@ def condition(clause: Clause, fact: Fact, known: Evidence) -> Iterator[str]:
         )
         if clause.condition & fact.other_cases or (verdict and (plainly or fact.other_cases & clause.words.keys())):
             yield "is what the evidence says of another case"
-    elif not clause.condition and (said := clause.find("case_holds")):
-        if content(said[1]).keys() & fact.case and not pattern("alternatives").search(clause.sentence):
-            yield "states what the evidence only supposes"
+    said = None if clause.condition else clause.find("case_holds")
+    if said and content(said[1]).keys() & fact.case and not pattern("alternatives").search(clause.sentence):
+        yield "states what the evidence only supposes"
 
 
 def tense(clause: Clause, fact: Fact, known: Evidence) -> Iterator[str]:
