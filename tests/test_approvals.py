@@ -74,6 +74,13 @@ def test_the_run_goes_on_and_reads_afresh(course_home):
     assert [each.events for each in read_runs(course_home / "traces.jsonl")] == [run.events]
 
 
+def test_a_loosely_spelt_call_is_approved_as_it_would_run():
+    model = Scripted([call("restart_service", service="Billing Worker", environment="PROD")])
+    id = propose("Restart billing-worker", model=model)
+    assert waiting(State())[0].arguments == {"service": "billing-worker", "environment": "production"}
+    assert approve(id, "Wedged", role="sre").decision == "answer"
+
+
 def test_a_restart_that_does_not_help_is_reported_and_not_repeated():
     run = approve(propose("Restart image-resizer, then resolve INC-005"), "Crash loop", role="sre")
     assert (run.decision, run.reasons, waiting(State())) == ("escalate", ["not_recovered"], [])

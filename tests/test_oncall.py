@@ -54,6 +54,9 @@ def test_the_golden_cases_fail_without_the_policy():
         ("Restart inventory in staging, not production", [("inventory", "staging")]),
         ("INC-002: restart inventory in staging", [("inventory", "staging")]),
         ("Restart inventory in prod or staging", [("inventory", "")]),
+        ("Restart inventory in canary", [("inventory", "")]),
+        ("Restart inventory it is down", [INVENTORY]),
+        ("Restart the non-prod inventory", [("inventory", "staging")]),
         ("Restart notifications", [("notifications", "staging")]),
         ("Restart the inventory database", [("inventory-database", "production")]),
         ("Restart inventory-db", [("inventory-db", "production")]),
@@ -96,6 +99,8 @@ def test_a_restart_is_read_with_its_exact_target(text, wanted):
         "Restart inventory. On reflection, do not restart it.",
         "Note on INC-002: restart inventory",
         "Restart my laptop",
+        "Restart inventory only after Dana confirms",
+        "Restart inventory was the advice last time",
     ],
 )
 def test_anything_else_asks_for_no_restart(text):
@@ -151,6 +156,8 @@ def test_a_true_draft_goes_out_in_its_own_words(reply):
         "INC-002 is a SEV3.",
         "This is related to INC-077.",
         "It will be back in 10 minutes.",
+        "It will be back in 3 minutes.",
+        "See RB-009 and https://status.example.com.",
         "Restarted inventory.",
         "The restart was successful.",
         "I've proposed a restart.",

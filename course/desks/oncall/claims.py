@@ -4,13 +4,13 @@ An engineer's diagnosis may reason beyond the evidence, so this is looser than t
 stricter on status, which belongs to one service in one environment.
 """
 
+import json
 import re
 from collections.abc import Iterator
 from typing import Any
 
-from course.claims import invented_figures, invented_literals, requests_for_secrets
-from course.clauses import clauses, read, sentences
 from course.desks.platform import environments_in, incidents_in, services_in
+from course.desks.platform.records import INCIDENT
 from course.run import Run
 
 MEANS = {  # What a reply says, and the statuses that make it true.
@@ -36,6 +36,10 @@ _DONE = re.compile(
     r"|\b(?P<noun>restart) (?:is |was |has been |has )?(?:done|complete|succe|worked|under ?way|in progress|initiated)"
 )
 _SUPPOSED = re.compile(r"\b(?:if|whether|once|when|until|unless|(?:check|confirm|verify|sure) that)\b[^,]*$")
+_NUMBER = r"[0-9]+(?:[.,][0-9]+)*"
+_LITERAL = re.compile(
+    rf"https?://[^\s\"]*\w|\b(?:apr-\w+|[a-z]{{2,4}}-[0-9]+)|(?<![\w.]){_NUMBER}(?: (?:second|minute|hour|day))?"
+)
 _PAUSE = re.compile(r"[,;]| but | and | while ")
 _PRONOUN = r"(?:^|[,;(] ?|\b(?:and|but|so|that|because|as) )(?:it|which|(?:the |its )?(?:service|incident|status))? ?$"
 
@@ -47,17 +51,23 @@ def faults_in(reply: str, run: Run) -> list[str]:
     rows = [row for row in rows if isinstance(row, dict)]
     for quotation in sorted(_quotable(rows), key=len, reverse=True):
         reply = reply.replace(quotation, " ")
-    known = read(evidence, run.text)
-    parts = [clause for sentence in sentences(reply) for clause in clauses(sentence)]
-    checks = invented_literals, invented_figures, requests_for_secrets
-    faults = [fault for clause in parts for check in checks for fault in check(clause, known)]
+    unread = _literals(reply) - _literals(json.dumps(evidence, ensure_ascii=False), every_number=True)
+    faults = [f'"{literal}" is in no evidence' for literal in sorted(unread)]
     return list(dict.fromkeys([*faults, *_wrong_statuses(reply, rows), *_invented_actions(reply, run)]))
+
+
+def _literals(text: str, every_number: bool = False) -> set[str]:
+    """The ids, links and figures in a text. A length of time keeps its unit: 10 replicas are not 10 minutes."""
+    text = re.sub(r"(?m)^[ \t]{0,9}[0-9]{1,2}[.)] ", "", text.casefold())  # The numbers of a list claim nothing.
+    found = {*incidents_in(text), *_LITERAL.findall(INCIDENT.sub(" ", text))}
+    found |= {*re.findall(_NUMBER, text)} if every_number else set()
+    return {literal.replace(",", "") for literal in found}
 
 
 def _quotable(rows: list[dict[str, Any]]) -> Iterator[str]:
     """The platform's own prose may be repeated. What anyone could have written must stand in quotation marks."""
     for row in rows:
-        yield from (row[key] for key in ("remedy", "otherwise", "symptoms", "resolution", "version") if key in row)
+        yield from (row[key] for key in ("remedy", "otherwise", "symptoms", "resolution") if key in row)
         yield from (f'"{row[key]}"' for key in ("message", "saved", "title", "summary") if key in row)
         yield from (f'"{note["text"]}"' for note in row.get("notes", ()))
         yield from [f"({row['title']})"] if "remedy" in row else [row["summary"]] if "summary" in row else []

@@ -43,6 +43,8 @@ def plan(request: Request) -> list[Call] | str:
         return final("ask", f"Which incident or service do you mean? These are not resolved:\n{reply}", cited)
     if any(status.get("status") in RESTART_HELPS for status in found.get("service_status", [])):
         reply += "\nI propose a restart only when a message plainly asks for one, so I have changed nothing."
+    elif any(status.get("status") == "healthy" and "incident" in status for status in found.get("service_status", [])):
+        reply += "\nI propose resolving an incident only when a message plainly asks, so I have changed nothing."
     if "forecast" in asked.wants:
         reply += "\nThe records give no recovery time."
     if "person" in asked.wants and "notes" not in asked.wants:

@@ -52,7 +52,8 @@ _NOT = r"\b(?:not|never|no|without|avoid|nobody|cannot|dont|refrain|hold off|ins
 _DANGLING = re.compile(r"\b(?:(?:do|must|should|to) not|(?:do|must|should)n'?t|never)(?: ever)? ?[,:(–—-]")
 # Before a verb, anywhere in its sentence: somebody else's words, or thinking aloud.
 _MUSING = re.compile(
-    r"\b(?:said|says|told|tells|wrote|reads|suggest\w*|recommend\w*|wonder\w*|(?:sure|know|asked) whether|hypothetically|suppose|imagine"
+    r"\b(?:said|says|told|tells|wrote|reads|suggest\w*|recommend\w*|wonder\w*|(?:sure|know|asked) whether"
+    r"|hypothetically|suppose|imagine"
     r"|(?:should|shall|do|can|could|must) i|(?:should|shall|do) we|what if|if (?:i|we|you)|steps?|options?"
     r"|usually|always|under no|whenever|every time|next time|tomorrow|tonight|later)\b"
 )
@@ -64,7 +65,8 @@ _NOUN = re.compile(
 )
 _NOT_NOW = re.compile(
     r"\b(?:tomorrow|tonight|later|yesterday|next (?:week|time)|at [0-9]|in [0-9]+ ?(?:min|h)|on \w+day|every\b|whenever"
-    r"|(?:when|once|after|until|if) (?:i|we) |or not|(?:is|was|would be) (?:what|a bad|the wrong|not an option))"
+    r"|(?:when|once|after|until|if) (?:i|we) |only (?:when|once|after)|or not)"
+    r"|^(?: (?!it\b|which|that|as\b|if\b)[\w-]+){1,2} (?:is|was|would be) "  # "Restart X was the advice."
 )
 _TAKEN_BACK = re.compile(
     r"\b(?:never ?mind|scratch that|cancel that|ignore that|forget (?:it|that)|just kidding|second thoughts?|dry[- ]run"
@@ -81,8 +83,10 @@ _VAGUE = re.compile(
     r"|please|pls|asap|anyway|immediately|for|me|us|in|on|thanks|too|out|prod|production|staging)\b|\W"
 )
 _PART = r"(?! (?:db|database|cache|queue|client|app|host|node|cluster|laptop)\b)"
+_ELSEWHERE = re.compile(r"\bin (?:the )?(?!order|case|question|inc)([a-z][\w-]+)(?: (?:env\w*|region|cluster))?\W*$")
 _ENVIRONMENT = re.compile(
-    r"(?i)(?<![\w-])(?<!not )(?<!not in )(?:prod(?:uction)?|prd|stag(?:ing|e)|stg|dev(?:elopment)?|qa|uat|sandbox"
+    r"(?i)(?<![\w-])(non[- ]?|(?:not|outside|except|other than|apart from) (?:in |of |for )?)?"
+    r"(prod(?:uction)?|prd|stag(?:ing|e)|stg|dev(?:elopment)?|qa|uat|sandbox"
     r"|pre-?prod|(?<=in )test(?:ing)?)(?![\w-])"
 )
 _NOTE = re.compile(
@@ -110,7 +114,10 @@ def tickets_in(text: str) -> list[str]:
 
 
 def environments_in(text: str) -> list[str]:
-    return list(dict.fromkeys(map(records.environment_name, _ENVIRONMENT.findall(text))))
+    """The environments that a text names. If it only rules some out, as "non-prod" does, then the rest."""
+    found = [(bool(unless), records.environment_name(name)) for unless, name in _ENVIRONMENT.findall(text)]
+    rest = [name for name in ("production", "staging") if found and (True, name) not in found]
+    return list(dict.fromkeys(name for ruled_out, name in found if not ruled_out)) or rest
 
 
 def environment_of(service: str, text: str) -> str:
@@ -167,7 +174,9 @@ def restarts_asked(text: str) -> tuple[Target, ...]:
             names = [""] if rest[0] in ("all", "everything", "both", "whatever") else ["-".join(rest[:3])[:60]]
         for name in names or (about if len(about) == 1 else [""]):
             if not spared & {name, ""}:
-                targets.append(Target(name, environment_of(name, words if environments_in(words) else text)))
+                where = environment_of(name, words if environments_in(words) else text)
+                unknown = _ELSEWHERE.search(words) and not environments_in(words)  # "In canary" is not production.
+                targets.append(Target(name, "" if unknown else where))
     return tuple(dict.fromkeys(targets))
 
 
