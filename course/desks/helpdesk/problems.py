@@ -65,7 +65,7 @@ def _sharpened(text: str, index: Index) -> str:
         return text
     whole, pasted = index.read(text), PASTED.search(text)
     for parts in lines, fields:  # A whole line first: the field that is left out may be the one that names the error.
-        found = []
+        found: list[tuple[float, str]] = []
         for part in [*parts[:MOST_PIECES], *parts[MOST_PIECES:][-MOST_PIECES:]]:
             # A statement may be mere background, so it needs more than a question or a pasted error does.
             needed = CLEARLY if pasted or re.search(r"[?:`\"]", part) else 3 * CLEARLY
