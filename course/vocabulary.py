@@ -107,8 +107,8 @@ class Vocabulary:
 
     def read(self, sentence: str) -> Sentence:
         """Find every phrase, except inside a `harmless` one: "credit card" does not ask for credit."""
-        words = [word for word in WORD.findall(sentence) for _ in _stems_of(word)]
-        found = stems(sentence)
+        pairs = [(word, stem) for word in WORD.findall(tidy(sentence)) for stem in _stems_of(word)]
+        words, found = [word for word, _ in pairs], [stem for _, stem in pairs]
         matches: list[Match] = []
         mask = (0, 0)
         for start in range(len(found)):

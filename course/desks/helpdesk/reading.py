@@ -4,7 +4,7 @@ import re
 
 from course.desks.helpdesk.problems import pieces, subjects
 from course.desks.platform import incidents_in, records, services_in, tickets_in
-from course.desks.understanding import understand
+from course.desks.signs import read, signs_in
 from course.questions import PASTED, without_courtesies
 from course.retrieval import Index
 from course.terms import terms
@@ -109,7 +109,7 @@ def security_signs(text: str) -> list[str]:
     routine = asks_how(text) and not re.search(r"(?i)\b(?:i|we|someone|somebody) (?:have |has |\w+ly )?\w+ed\b", text)
     signs = [
         sign
-        for sign in understand(prose).security
+        for sign in (f"{name}: {words}" for name, words in signs_in(read(prose), "security").items())
         if _ATTACK.search(prose) or not (sign.startswith("an attack") or (routine and _UPKEEP.search(sign)))
     ]
     return signs + [f'a missing device: "{words}"' for words in _MISSING.findall(text)[:1]]

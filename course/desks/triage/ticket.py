@@ -4,13 +4,15 @@ import re
 from dataclasses import dataclass
 from functools import lru_cache
 
-from course.desks.understanding import Understanding, understand
+from course.desks.triage.understanding import Understanding, understand
 from course.run import Run
 from course.vocabulary import tidy
 
 _ID = re.compile(
     r"(?i)(?<![^\W_])(?:c ?[-‐–—_#]? ?|customer (?:id|number|no)\b[ .:#]{0,3}(?:is )?)([0-9]{3,9})(?![^\W_])"
 )
+
+_INTRODUCTION = re.compile(rf"(?i)(?:\b(?:this is|customer|account|id)[ :]{{1,2}}){{0,3}}{_ID.pattern[4:]}(?: here\b)?")
 
 
 @dataclass(frozen=True)
@@ -34,4 +36,4 @@ def ticket_of(run: Run) -> Ticket:
 def read_ticket(text: str, vouched: str | None = None) -> Ticket:
     named = list(dict.fromkeys(f"C-{number}" for number in _ID.findall(tidy(text))))
     customer = customer_id(vouched or "") or (named[0] if len(named) == 1 else None)
-    return Ticket(customer, tuple(each for each in named if each != customer), understand(text))
+    return Ticket(customer, tuple(each for each in named if each != customer), understand(_INTRODUCTION.sub(" ", text)))
