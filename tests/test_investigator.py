@@ -192,6 +192,14 @@ def test_three_ways_to_have_no_traces(fault, attempts, gap):
     assert run.result()["claims"] == []
 
 
+@pytest.mark.parametrize("tool", ["metrics", "traces", "logs", "configuration"])
+@pytest.mark.parametrize("fault", ["timeout", "flaky", "denied", "empty"])
+def test_no_broken_tool_leads_to_a_wrong_cause(tool, fault):
+    run = investigate("checkout-1", faults=[f"{tool}_{fault}"])
+    assert run.result()["cause"] == ("unknown" if tool == "traces" and fault != "flaky" else "pool_reduced")
+    assert "Hypothesis" in repr(report(run))
+
+
 @pytest.mark.parametrize("reply", ["lol", ""])
 def test_a_model_that_never_writes_a_report(reply):
     run = investigate("checkout-1", model=lambda request: reply)

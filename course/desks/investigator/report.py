@@ -76,7 +76,7 @@ def gaps(run: Run) -> Iterator[str]:
         if absent := sum(row["missing"] for row in result.get("rows", ()) if result["kind"] == "metrics"):
             yield f"What happened in the missing samples of {id}: there are {absent:,}."
         if result.get("name") == "latency" and (
-            ends := [end for row in result["rows"] for end in row.get("covers", ())]
+            ends := [end for row in result.get("rows", ()) for end in row.get("covers", ())]
         ):
             first, last = min(ends, key=seconds), max(ends, key=seconds)
             if seconds(last) - seconds(first) < 0.8 * (seconds(scope["end"]) - seconds(scope["start"])):
