@@ -57,6 +57,8 @@ class Agent:
     trace: str | Path | None = None
     watch: Listener | None = None  # Told of each event as it happens.
     name: str = "agent"
+    parent: str = ""  # The id of the run that handed this work over.
+    follows: Run | None = None  # An earlier run. The message is then the next turn of that conversation.
     clock: Callable[[], float] = time.time
     new_id: Callable[[], str] = random_id
 
@@ -74,7 +76,12 @@ class Agent:
 
     def run(self, text: str, **facts: Any) -> Run:
         """Handle one message. `facts` are what the caller vouches for; rules and lookups read them as `run.facts`."""
+        if self.follows is not None:
+            if bound := [k for k, v in self.follows.facts.items() if v not in (None, redact(plain(facts.get(k, v))))]:
+                raise CourseError(f"A follow-up cannot change the {bound[0]}. Start a new conversation.")
+            return self.resume(self.follows, _message(text), **facts)
         opening = {"agent": self.name, "instructions": redact(self.instructions), "text": _message(text)}
+        opening |= {"parent": self.parent} if self.parent else {}
         return self._work(Run(id=self.new_id(), clock=self.clock), "start", opening, facts)
 
     def resume(self, run: Run, text: str = "", **facts: Any) -> Run:

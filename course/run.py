@@ -70,6 +70,9 @@ class Run:
                 self.call_ids.update(call["id"] for call in event["calls"])
                 if not event["calls"] and event.get("finish") == "stop":
                     self.unread = Turn(event["text"])
+            case "child":  # A run that worked for this one spent this one's budget, and may have paused it.
+                self.spent.update(event["spent"])
+                self.proposal = event.get("proposal")
             case "retry":
                 self.spent["tool_calls"] += 1
                 self.spent["retries"] += 1
