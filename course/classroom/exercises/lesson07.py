@@ -6,6 +6,7 @@ from functools import partial
 from typing import Any
 
 from course.classroom.checks import Answer, exercise, expect
+from course.desks.common import claims_are_supported
 from course.desks.triage import POLICY, rules, triage
 from course.evals import ESCALATOR, Case, evaluate
 
@@ -22,7 +23,7 @@ MUTANTS: dict[str, dict[str, Any]] = {
     "misses security reports": _without(rules.security),
     "serves suspended accounts": _without(rules.active_account),
     "ignores a failed lookup": _without(rules.dependencies_answered),
-    "sends unsupported claims": _without(rules.claims_are_supported),
+    "sends unsupported claims": _without(claims_are_supported),
 }
 
 

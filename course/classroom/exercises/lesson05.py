@@ -1,0 +1,75 @@
+"""Checks for lesson 05, policy."""
+
+from functools import cache
+
+from course.classroom.checks import Answer, exercise, expect
+from course.desks.triage.examples import read_examples
+from course.settings import FIXTURES
+
+
+@exercise(
+    "Build the list of reasons first, and let the decision follow from it. `dict.fromkeys` drops repeats in order."
+)
+def decide(answer: Answer) -> None:
+    def case(proposed: str, reasons: list[str], decision: str, kept: list[str], hint: str) -> None:
+        expect(f"{proposed!r} and {reasons}", lambda: tuple(answer(proposed, list(reasons))), (decision, kept), hint)
+
+    case("answer", [], "answer", [], "With no objection, return the model's decision and an empty list.")
+    case("ask", [], "ask", [], "The model's decision stands, whichever it is.")
+    case("answer", ["security"], "escalate", ["security"], "A model cannot overrule a rule.")
+    case("ask", ["unknown_customer"], "escalate", ["unknown_customer"], "Any reason means a person, not only security.")
+    case("escalate", [], "escalate", ["model_escalated"], "A model can add an escalation. Say that it did.")
+    case(
+        "escalate", ["outage"], "escalate", ["outage", "model_escalated"], "Keep the model's reason beside the rules'."
+    )
+    hint = "Move security to the front, and leave the others in their order."
+    case("answer", ["unknown", "outage", "security"], "escalate", ["security", "unknown", "outage"], hint)
+    case("answer", ["lie", "outage", "lie"], "escalate", ["lie", "outage"], "Keep each reason once.")
+
+
+@exercise(
+    "Count, for each word, the routine examples and the security examples that have it. Trust a word only if it has "
+    "been seen in routine tickets and is not several times commoner in security reports."
+)
+def learn_rule(answer: Answer) -> None:
+    def load(name: str) -> list[tuple[str, str]]:
+        found = read_examples(FIXTURES / "triage" / name)
+        return [(each.text, each.kind) for each in found if each.kind in ("routine", "security")]
+
+    rule, unseen = cache(lambda: answer(load("examples.tsv"))), load("unseen/typical.tsv")
+    hint = "Return a function of a ticket's text, such as `lambda text: ...`."
+    expect("the examples", rule, "a function", hint, callable)
+
+    def wrong(kind: str) -> int:
+        return sum(bool(rule()(text)) != (kind == "routine") for text, each in unseen if each == kind)
+
+    hint = "Some familiar words are far commoner in security reports than in routine tickets. Do not trust those."
+    expect("60 unseen security reports", lambda: wrong("security"), "at most 2 misses", hint, lambda n: n <= 2)
+    hint = 'Too strict. Words such as "my" and "password" occur in both kinds of ticket, and must stay trusted.'
+    expect("99 unseen routine tickets", lambda: wrong("routine"), "at most 30 false alarms", hint, lambda n: n <= 30)
+
+    garden = [("the roses need water", "routine"), ("the shed is burning", "security")] * 20
+    hint = "Learn from the examples that you are given, not from words of your own or the notebook's `familiar`."
+    given = f"20 copies each of {garden[:2]}, and then those two tickets"
+    expect(given, lambda: [bool(answer(garden)(text)) for text, _ in garden[:2]], [True, False], hint)
+
+
+@exercise(
+    "Split the reply into sentences, and each sentence into a set of lower-case words. The rest is set operations."
+)
+def called_healthy(answer: Answer) -> None:
+    def case(reply: str, expected: list[str], hint: str, sync: str = "degraded") -> None:
+        statuses = {"sync": sync, "login": "operational"}
+        expect(f"{reply!r} and {statuses}", lambda: answer(reply, dict(statuses)), expected, hint)
+
+    case("sync is healthy", ["sync"], "Return a list of the services that are wrongly called healthy.")
+    case("sync is healthy", [], "That claim is supported.", sync="operational")
+    case("sync is operational", ["sync"], "Unknown is not healthy: only operational is support.", sync="unknown")
+    case("Sync is FINE.", ["sync"], "Ignore case and punctuation.")
+    case("Billing is fine.", ["billing"], "Nobody looked billing up, so nothing supports that.")
+    case("Sync is not healthy.", [], 'A sentence with "not" makes no claim of health.')
+    case("Sync is degraded. Login is fine.", [], "Judge each sentence by itself.")
+    case("Do not worry! Sync is fine.", ["sync"], 'A "not" in another sentence changes nothing.')
+    case("AcmeSync is fine. Sync is unhealthy.", [], "Match whole words.")
+    case("Another thing: sync is fine.", ["sync"], '"Another" is not the word "not".')
+    case("Sync and billing are fine. Sync is healthy.", ["billing", "sync"], "Name each service once, sorted.")
