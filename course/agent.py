@@ -5,22 +5,24 @@ import os
 import time
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import ExitStack
-from dataclasses import KW_ONLY, dataclass, field, fields, replace
+from dataclasses import KW_ONLY, dataclass, field, fields
 from pathlib import Path
 from typing import Any
 
 from course.budget import Budget, estimate_tokens
 from course.drafts import Draft, read_draft
-from course.models import Call, Message, Model, Request, Turn, as_turn, checked, choose, name_of
+from course.models import Call, Message, Model, Request, Turn, as_turn, choose, name_of
 from course.policy import Finding, Policy
 from course.redaction import redact
 from course.run import Run, cut
 from course.settings import CourseError
-from course.tools import Dispatcher, Tool, as_tool, parse_arguments
+from course.tools import Dispatcher, Tool, as_tool
 from course.trace import Listener, appending, plain
+from course.turns import as_fields, checked, with_ids
 
 MAX_CHARACTERS = 1_000_000  # In one message from a user.
 SHORTEST_REPLY = 32  # Tokens. With less room than this, a model call is not worth paying for.
+RESERVED = {"format", "run", "time", "kind", "stop", "approval"}  # Fields of the event that ends a run.
 
 STOPS = {
     "finished": "The model wrote a draft.",
@@ -67,9 +69,7 @@ class Agent:
         self.toolbox = {tool.name: tool for tool in tools}
         if len(self.toolbox) < len(tools):
             raise CourseError(f"Two tools share a name: {', '.join(tool.name for tool in tools)}.")
-        if self.form and (
-            taken := {each.name for each in fields(self.form)} & {"format", "run", "time", "kind", "stop", "approval"}
-        ):
+        if self.form and (taken := RESERVED & {each.name for each in fields(self.form)}):
             raise CourseError(f"A form cannot have a field called {min(taken)!r}: the trace uses that name.")
         self.schemas = [tool.schema for tool in tools]
         self.schema_tokens = estimate_tokens(json.dumps(self.schemas))
@@ -115,29 +115,34 @@ class Agent:
         return run
 
     def _loop(self, model: Model, door: Dispatcher, run: Run) -> tuple[str, Draft | None]:
-        budget, spent, repairing = self.budget, run.spent, False
-        while spent["model_calls"] < budget.model_calls and not run.proposal:
-            out_of_attempts = spent["tool_calls"] >= budget.tool_calls
-            last = repairing or out_of_attempts or spent["model_calls"] + 1 == budget.model_calls
+        repairing = False
+        while run.spent["model_calls"] < self.budget.model_calls and not run.proposal:
+            last = "bad_reply" if repairing else self._running_out(run)  # The stop, if this turn is the last.
             turn = self._ask(model, run, with_tools=not last)
-            if isinstance(turn, str):
+            if isinstance(turn, str):  # No turn, but the name of a stop.
                 return turn, None
-            for call in turn.calls:
-                if last:
-                    door.refuse(call, Finding("over_budget", "No tools were offered on this turn."))
-                else:
-                    door.dispatch(call)
-            if turn.calls and last:
-                return "bad_reply" if repairing else "tool_budget" if out_of_attempts else "model_budget", None
             if not turn.calls:
                 try:
                     return "finished", self._read(turn)
                 except ValueError as fault:
-                    if repairing or spent["model_calls"] == budget.model_calls:
-                        return "cut_off" if turn.finish == "length" else "bad_reply", None
+                    if repairing or run.spent["model_calls"] == self.budget.model_calls:
+                        return ("cut_off" if turn.finish == "length" else "bad_reply"), None
                     repairing = True
                     run.record("note", text=f"Your reply could not be used: {fault}. {self._wanted()}")
-        return "awaiting_approval" if run.proposal else "model_budget", None
+            elif last:
+                for call in turn.calls:
+                    door.refuse(call, Finding("over_budget", "No tools were offered on this turn."))
+                return last, None
+            else:
+                for call in turn.calls:
+                    door.dispatch(call)
+        return ("awaiting_approval" if run.proposal else "model_budget"), None
+
+    def _running_out(self, run: Run) -> str | None:
+        """The budget, if any, that leaves room for a reply and nothing more."""
+        if run.spent["tool_calls"] >= self.budget.tool_calls:
+            return "tool_budget"
+        return "model_budget" if run.spent["model_calls"] + 1 == self.budget.model_calls else None
 
     def _ask(self, model: Model, run: Run, with_tools: bool) -> Turn | str:
         """Make one model call and record it. Returns the turn, or the name of the stop that there is in its place."""
@@ -152,44 +157,25 @@ class Agent:
         room = self.budget.tokens - run.spent["tokens"] - reading
         if room < SHORTEST_REPLY:
             return "token_budget"
-        cap, began = int(min(room, self.budget.reply_tokens)), run.clock()
+        request = Request(
+            messages, tools, int(min(room, self.budget.reply_tokens)), self.form, run.spent["model_calls"]
+        )
+        began = run.clock()
         try:
-            request = Request(messages, tools, cap, self.form, run.spent["model_calls"])
-            turn = checked(as_turn(model(request)))
+            turn = with_ids(checked(as_turn(model(request))), run)
         except CourseError:  # A wrong setting would fail every ticket alike, so the caller must hear of it.
             raise
         except Exception as error:
             run.record("error", error=cut(redact(f"{type(error).__name__}: {error}")), ms=run.ms_since(began))
             return "model_error"
-        calls = _with_ids(turn.calls, run)
-        written = turn.text + "".join(call.name + call.arguments for call in calls)
-        run.record(
-            "model",
-            text=redact(turn.text),
-            calls=[
-                {
-                    "id": c.id,
-                    "name": redact(c.name),
-                    "arguments": redact(parse_arguments(c.arguments)),
-                    "opaque": plain(dict(c.opaque)),
-                }
-                for c in calls
-            ],
-            offered=list(self.toolbox) if tools else [],
-            finish=turn.finish,
-            input_tokens=turn.input_tokens or reading,
-            output_tokens=turn.output_tokens or estimate_tokens(written),
-            estimated=not turn.input_tokens,
-            cost=turn.cost,
-            opaque=plain(dict(turn.opaque)),
-            **({"context": redact(messages)} if self.context else {}),  # The events alone no longer say what was sent.
-            ms=run.ms_since(began),
-        )
-        if turn.finish == "content_filter" and not calls:
+        sent = {"context": redact(messages)} if self.context else {}  # The events alone would not say what that was.
+        offered = list(self.toolbox) if tools else []
+        run.record("model", **as_fields(turn, reading), offered=offered, **sent, ms=run.ms_since(began))
+        if not turn.calls and turn.finish == "content_filter":
             return "filtered"
-        if run.spent["tokens"] > self.budget.tokens and not calls:
+        if not turn.calls and run.spent["tokens"] > self.budget.tokens:
             return "token_budget"
-        return Turn(turn.text, calls, turn.finish)
+        return turn
 
     def _read(self, turn: Turn) -> Draft:
         if turn.finish == "length":
@@ -208,16 +194,3 @@ def _message(text: str) -> str:
     if len(text) > MAX_CHARACTERS:
         raise CourseError(f"The message has {len(text):,} characters, and the limit is {MAX_CHARACTERS:,}.")
     return str(redact(text))
-
-
-def _with_ids(calls: Sequence[Call], run: Run) -> list[Call]:
-    """A result finds its call by id, and some providers leave ids out or repeat them."""
-    named = []
-    for call in calls:
-        id, number = call.id, len(run.call_ids)
-        while not id or not id.isprintable() or id in run.call_ids:
-            number += 1
-            id = f"call_{number}"
-        run.call_ids.add(id)
-        named.append(call if id == call.id else replace(call, id=id))
-    return named

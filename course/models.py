@@ -1,7 +1,6 @@
 """A model is a function from a request to its next turn. Lessons 01 and 03 use one by hand."""
 
 import json
-import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -9,8 +8,6 @@ from typing import Any
 from course.settings import CourseError, file_setting, use_real_model
 
 Message = dict[str, Any]
-
-TURN_CHARACTERS, TURN_CALLS = 1_000_000, 1_000  # The most that one turn may hold.
 
 
 class ModelError(Exception):
@@ -91,22 +88,6 @@ def as_turn(step: Step) -> Turn:
     raise ModelError(f"a model must return text, calls or a Turn, not {type(step).__name__}")
 
 
-def checked(turn: Turn) -> Turn:
-    """The turn, if the loop can work with it. A model is anyone's function, and may return anything."""
-    if not isinstance(turn.calls, list | tuple) or not all(isinstance(each, Call) for each in turn.calls):
-        raise ModelError("a turn's calls must be a list of Call")
-    texts = [turn.text, turn.finish, *(text for c in turn.calls for text in (c.name, c.arguments, c.id or ""))]
-    if not all(isinstance(text, str) for text in texts):
-        raise ModelError("a turn's text, and each call's name, arguments and id, must be strings")
-    if not all(isinstance(each.opaque, Mapping) for each in turn.calls) or not isinstance(turn.opaque, Mapping):
-        raise ModelError("opaque fields must be a mapping")
-    if not all(0 <= (count or 0) < math.inf for count in (turn.input_tokens, turn.output_tokens, turn.cost)):
-        raise ModelError("a turn's tokens and cost must be finite, and zero or more")
-    if len(turn.calls) > TURN_CALLS or sum(map(len, texts)) > TURN_CHARACTERS:
-        raise ModelError(f"a turn may hold {TURN_CHARACTERS:,} characters and {TURN_CALLS:,} calls at most")
-    return turn
-
-
 class Scripted:
     """Plays the given turns in order, whatever it is asked and whatever USE_REAL_MODEL says.
 
@@ -117,10 +98,10 @@ class Scripted:
     name = "scripted"
 
     def __init__(self, steps: Sequence[Step]) -> None:
-        self.turns = [
-            replace(turn, calls=[replace(c, id=c.id or f"call_{n}_{i}") for i, c in enumerate(turn.calls, 1)])
-            for n, turn in enumerate(map(as_turn, steps), 1)
-        ]
+        self.turns: list[Turn] = []
+        for n, turn in enumerate(map(as_turn, steps), 1):
+            calls = [replace(c, id=c.id or f"call_{n}_{i}") for i, c in enumerate(turn.calls, 1)]
+            self.turns.append(replace(turn, calls=calls, cost=turn.cost or 0.0))
 
     def __call__(self, request: Request) -> Turn:
         if request.turn >= len(self.turns):
@@ -143,8 +124,8 @@ class Planner:
     name = "rules"
     stands_in = True
 
-    def __call__(self, request: Request) -> Step:
-        return self.plan(request)
+    def __call__(self, request: Request) -> Turn:
+        return replace(as_turn(self.plan(request)), cost=0.0)
 
 
 def choose(model: Model) -> Model:

@@ -98,7 +98,11 @@ def _exchanges(path: str | Path) -> Iterator[tuple[str, Asked, Event]]:
         if run.model.startswith("live "):  # Prepared replies must never pass for a recording.
             for place, event in enumerate(run.events):
                 if event["kind"] == "model":
-                    yield run.model, _asked(Run(run.events[:place]).messages, event["offered"]), event
+                    yield (
+                        run.model,
+                        _asked(event.get("context") or Run(run.events[:place]).messages, event["offered"]),
+                        event,
+                    )
     for event in read_events(path, mentioning='"exchange"'):
         if event["kind"] == "exchange":
             yield event["model"], tuple(event["asked"]), event

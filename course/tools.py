@@ -1,13 +1,12 @@
 """Typed functions become tools, and one dispatcher is the only door to them. Lesson 02 builds both."""
 
 import inspect
-import json
 import re
 from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property, partial
-from typing import Annotated, Any, get_type_hints, overload
+from typing import Any, overload
 
-from pydantic import BaseModel, ConfigDict, Field, PydanticUserError, ValidationError, create_model
+from pydantic import ValidationError
 from pydantic_core import from_json
 
 from course.budget import Budget
@@ -16,8 +15,10 @@ from course.drafts import faults_in
 from course.models import Call
 from course.policy import CallRule, Finding
 from course.redaction import redact
+from course.repeats import Repeats
 from course.run import Run, cut
 from course.settings import CourseError
+from course.signatures import arguments_model, keywords, unwrapped
 from course.trace import Event, plain
 
 
@@ -32,36 +33,29 @@ class Tool:
     free = False  # It only keeps the model's own notes, so it costs no attempt.
 
     def __init__(self, function: Callable[..., Any], *, writes: bool = False, seconds: float | None = None) -> None:
-        # What a `partial` has bound is the caller's choice, so the model can neither see it nor override it.
-        original, bound = (function.func, function.keywords) if isinstance(function, partial) else (function, {})
-        self.name: str = getattr(function, "__name__", None) or getattr(original, "__name__", "")
         self.function, self.writes, self.seconds = function, writes, seconds
-        self.description = inspect.getdoc(original) or ""
+        self.name: str = getattr(function, "__name__", None) or getattr(unwrapped(function), "__name__", "")
+        self.description = inspect.getdoc(unwrapped(function)) or ""
         if not re.fullmatch(r"[A-Za-z0-9_-]{1,64}", self.name):
             raise CourseError(f"A tool must be a function with a plain name, written with def, not {function!r}.")
         if inspect.iscoroutinefunction(function):
             raise CourseError(f"The tool {self.name} is async. Wrap it in a plain function that calls asyncio.run.")
-        try:
-            hints, fields = get_type_hints(original, include_extras=True), dict[str, Any]()
-            for p in (p for p in inspect.signature(function).parameters.values() if p.name not in bound):
-                if p.name not in hints or p.kind not in (p.POSITIONAL_OR_KEYWORD, p.KEYWORD_ONLY):
-                    raise CourseError(f"The tool {self.name} needs named parameters with type hints: see {p.name!r}.")
-                # Pydantic keeps names such as `json` and `_x` for itself, so those go in under an alias.
-                taken = p.name.startswith(("_", "model_")) or p.name == "Config" or hasattr(BaseModel, p.name)
-                hint = Annotated[hints[p.name], Field(alias=p.name)] if taken else hints[p.name]
-                fields[f"the {p.name}" if taken else p.name] = (hint, ... if p.default is p.empty else p.default)
-            # Strict, so that "3" is not quietly taken for 3; extra="forbid", so that a misspelt name is not dropped.
-            config = ConfigDict(strict=True, extra="forbid", allow_inf_nan=False)
-            self.arguments = create_model(self.name, __config__=config, **fields)
-        except (PydanticUserError, NameError) as error:
-            raise CourseError(
-                f"The tool {self.name} has a type that is undefined, or that JSON cannot carry."
-            ) from error
+        self.arguments = arguments_model(self.name, function)
 
     @cached_property
     def schema(self) -> dict[str, Any]:
         described = {"name": self.name, "description": self.description}
         return {"type": "function", "function": {**described, "parameters": self.arguments.model_json_schema()}}
+
+    def validate(self, text: str) -> tuple[dict[str, Any], dict[str, Any]]:
+        """The arguments with their defaults filled in: as Python values for the function, and as JSON for the rules."""
+        try:  # A nested model would go by its own, laxer settings if they were not given again here.
+            valid = self.arguments.model_validate_json(text.strip() or "{}", strict=True, extra="forbid")
+        except ValidationError as error:
+            accepted = ", ".join(self.schema["function"]["parameters"]["properties"]) or "nothing"
+            faults = cut(faults_in(error, "arguments"), 500)
+            raise ValueError(f"{faults}. {self.name} takes a JSON object with: {accepted}.") from None
+        return keywords(valid), plain(valid.model_dump(by_alias=True, warnings=False))
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         return self.function(*args, **kwargs)
@@ -97,10 +91,10 @@ class Dispatcher:
 
     def __init__(self, tools: Mapping[str, Tool], rules: Sequence[CallRule], budget: Budget, run: Run) -> None:
         self.tools, self.rules, self.budget, self.run = tools, rules, budget, run
-        self.done: dict[tuple[str, str], str] = {}  # Calls not to repeat, and what to say to a repeat.
+        self.repeats = Repeats()
         for event in run.of("tool"):  # A resumed run remembers.
             if event["ran"] and event["name"] in tools:
-                self._remember(_key(event["name"], event["arguments"]), event)
+                self.repeats.remember(event["arguments"], event, tools[event["name"]].writes)
 
     def dispatch(self, call: Call, by: str = "model") -> Event:
         if self.run.proposal:
@@ -108,59 +102,47 @@ class Dispatcher:
         if (tool := self.tools.get(call.name)) is None:
             known = ", ".join(self.tools) or "none"
             return self.refuse(call, Finding("unknown_tool", f"No such tool. The tools are: {known}."), by)
-        try:  # Said again here, because a nested model would otherwise go by its own, laxer settings.
-            valid = tool.arguments.model_validate_json(call.arguments.strip() or "{}", strict=True, extra="forbid")
-        except ValidationError as error:
-            return self.refuse(call, Finding("invalid_arguments", _explain(error, tool)), by)
-        values = {name.removeprefix("the "): value for name, value in vars(valid).items()}
-        arguments = plain(valid.model_dump(by_alias=True, warnings=False))
+        try:
+            values, arguments = tool.validate(call.arguments)
+        except ValueError as error:
+            return self.refuse(call, Finding("invalid_arguments", str(error)), by)
         for rule in self.rules:
             if finding := rule(tool.name, arguments, self.run):
                 return self.refuse(call, finding, by)
-        if (key := _key(tool.name, arguments)) in self.done:
-            return self.refuse(call, Finding("repeat", self.done[key]), by)
+        if earlier := self.repeats.earlier(tool.name, arguments):
+            return self.refuse(call, Finding("repeat", earlier), by)
         if tool.precondition and (finding := self._unmet(partial(tool.precondition, **values))):
             return self.refuse(call, finding, by)
         if tool.approval and (proposal := tool.approval(arguments, self.run)) is not None:
             waiting = Finding("awaiting_approval", "Not done: a person must approve this first.")
-            exact = Call(call.name, json.dumps(arguments), call.id)  # The approver reads the call as it would run.
-            return self.refuse(exact, waiting, by, proposal=proposal)
+            return self.refuse(call, waiting, by, proposal=proposal)
         if self.run.spent["tool_calls"] >= self.budget.tool_calls and not tool.free:
             return self.refuse(call, Finding("over_budget", "No tool attempts are left. Answer now."), by)
 
         about = {"id": call.id, "name": tool.name, "arguments": redact(arguments), "by": by}
-        about |= {"free": True} if tool.free else {}
-        event = self._attempt(tool, partial(tool.function, **values), about)
-        self._remember(key, event)
+        event = self._attempt(tool, partial(tool.function, **values), about | ({"free": True} if tool.free else {}))
+        self.repeats.remember(arguments, event, tool.writes)
         return event
 
     def settle(self) -> None:
         """Give a result to each call that a kill left without one. A write may have happened, so it is not resent."""
         for call in self.run.unanswered():
-            if (tool := self.tools.get(call.name)) and tool.writes and not (tool.approval or self.has_done(call)):
-                about = {"id": call.id, "name": call.name, "arguments": self._filled_in(call), "by": "model"}
+            if (tool := self.tools.get(call.name)) and tool.writes:
+                about = {"id": call.id, "name": call.name, "arguments": self._as_recorded(call), "by": "model"}
                 lost = {"status": "outcome_unknown", "error": "The run was killed. Read the state afresh."}
                 event = self.run.record("tool", **about, **lost, ran=True, ms=0)
-                self._remember(_key(call.name, event["arguments"]), event)
+                self.repeats.remember(event["arguments"], event, writes=True)
             else:
                 self.dispatch(call)
 
     def has_done(self, call: Call) -> bool:
-        return call.name in self.tools and _key(call.name, self._filled_in(call)) in self.done
+        return call.name in self.tools and bool(self.repeats.earlier(call.name, self._as_recorded(call)))
 
-    def _filled_in(self, call: Call) -> Any:
+    def _as_recorded(self, call: Call) -> Any:
         try:
-            valid = self.tools[call.name].arguments.model_validate_json(call.arguments.strip() or "{}")
-        except ValidationError:
+            return redact(self.tools[call.name].validate(call.arguments)[1])
+        except ValueError:
             return parse_arguments(call.arguments)
-        return redact(plain(valid.model_dump(by_alias=True, warnings=False)))
-
-    def _remember(self, key: tuple[str, str], event: Event) -> None:
-        if self.tools[key[0]].writes:  # The world may have changed, so reading it again is no repeat. Writing again is.
-            self.done = {k: why for k, why in self.done.items() if self.tools[k[0]].writes}
-            self.done[key] = "This was already attempted. Read the state to see what happened."
-        if event["status"] == "ok":
-            self.done[key] = f"You already have this result, as {event['evidence']}."
 
     def _unmet(self, precondition: Callable[[], Finding | None]) -> Finding | None:
         try:
@@ -195,13 +177,3 @@ class Dispatcher:
     def _can_retry(self) -> bool:
         spent, budget = self.run.spent, self.budget
         return spent["retries"] < budget.retries and spent["tool_calls"] + 2 <= budget.tool_calls
-
-
-def _key(name: str, arguments: Any) -> tuple[str, str]:
-    """Defaults are filled in, keys sorted and 1.0 read as 1, so that two spellings of a call are one."""
-    return name, re.sub(r"\.0(?=,?\n)", "", json.dumps(arguments, sort_keys=True, indent=0))
-
-
-def _explain(error: ValidationError, tool: Tool) -> str:
-    accepted = ", ".join(tool.schema["function"]["parameters"]["properties"]) or "nothing"
-    return f"{cut(faults_in(error, 'arguments'), 500)}. {tool.name} takes a JSON object with: {accepted}."

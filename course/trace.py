@@ -5,6 +5,7 @@ import os
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -16,31 +17,28 @@ FORMAT = 1
 Event = dict[str, Any]  # Always: format, run, time and kind. docs/traces.md lists the fields of each kind.
 Listener = Callable[[Event], None]
 
-_OPENING = b'{"format": %d, "run": ' % FORMAT  # How every line starts.
+_OPENING = b'{"format":%d,"run":' % FORMAT  # How every line starts.
 
 
-def plain(value: Any) -> Any:
+def plain(value: Any, mended: set[int] | None = None, depth: int = 0) -> Any:
     """Any value as plain JSON, so that an event is the same in memory as it is read back from the file."""
-    mended: set[int] = set()
-
-    def convert(value: Any, depth: int) -> Any:
-        try:
-            return from_json(to_json(value, fallback=str, inf_nan_mode="strings"))
-        except ValueError as error:  # Some part has no JSON form. Mend that part and keep the rest.
-            if isinstance(value, str):
-                return value.encode(errors="replace").decode()
-            if isinstance(value, bytes | bytearray):
-                return value.decode(errors="replace")
-            if id(value) in mended or depth > 20:
-                return "[omitted: circular or too deep]"
-            mended.add(id(value))
-            if isinstance(value, list | tuple | set | frozenset):
-                return [convert(item, depth + 1) for item in value]
-            if isinstance(fields := getattr(value, "__dict__", None) or value, dict):
-                return {str(convert(key, depth + 1)): convert(item, depth + 1) for key, item in fields.items()}
-            raise CourseError(f"Cannot write this {type(value).__name__} as JSON: {error}") from error
-
-    return convert(value, 0)
+    try:
+        return from_json(to_json(value, fallback=str, inf_nan_mode="strings"))
+    except ValueError as error:  # Some part has no JSON form. Mend that part and keep the rest.
+        if isinstance(value, str):
+            return value.encode(errors="replace").decode()
+        if isinstance(value, bytes | bytearray):
+            return value.decode(errors="replace")
+        mended = mended or set()
+        if id(value) in mended or depth > 20:
+            return "[omitted: circular or too deep]"
+        mended.add(id(value))
+        part = partial(plain, mended=mended, depth=depth + 1)
+        if isinstance(value, list | tuple | set | frozenset):
+            return [part(item) for item in value]
+        if isinstance(fields := getattr(value, "__dict__", None) or value, dict):
+            return {str(part(key)): part(item) for key, item in fields.items()}
+        raise CourseError(f"Cannot write this {type(value).__name__} as JSON: {error}") from error
 
 
 @contextmanager
@@ -66,7 +64,7 @@ def appending(path: Path) -> Iterator[Listener]:
             file.seek(size - 1)
             if file.read(1) != b"\n":
                 write(b"\n")  # A writer was killed in mid-line. Close that line so that it spoils no other.
-        yield lambda event: write(json.dumps(event).encode() + b"\n")
+        yield lambda event: write(to_json(event, ensure_ascii=True) + b"\n")
 
 
 def read_events(path: str | Path, mentioning: str = "") -> Iterator[Event]:

@@ -10,7 +10,7 @@ import pytest
 
 PACKAGE = Path(__file__).parents[1] / "course"
 CORE = {"__init__", "agent", "budget", "deadline", "drafts", "faults", "models", "policy", "redaction"}
-CORE |= {"redaction_words", "run", "settings", "tools", "trace"}
+CORE |= {"redaction_words", "repeats", "run", "settings", "signatures", "tools", "trace", "turns"}
 LAYERS = dict.fromkeys(CORE, 0) | {"desks": 2, "classroom": 3, "cli": 3, "__main__": 3}  # The rest are blocks.
 LATE = {("models", "live"), ("models", "recordings")}  # Made inside `choose`, only when a setting asks for them.
 

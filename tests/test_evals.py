@@ -15,7 +15,7 @@ from course import Agent, CourseError, Policy
 from course.cli import main
 from course.desks.triage import POLICY, triage
 from course.evals import Case, Failure, Report, Tally, Trial, evaluate, load_cases, suites, wilson
-from course.models import Scripted, Turn
+from course.models import Turn
 from course.run import read_runs
 
 GOLDEN = load_cases(suites()["triage"].path)
@@ -31,7 +31,7 @@ def broken(report):
 
 
 def saying(reply, **turn):
-    return Agent(Scripted([Turn(reply, **turn)])).run
+    return Agent(lambda _: Turn(reply, **turn)).run
 
 
 def test_the_golden_suite_passes_and_leaves_no_state(course_home):

@@ -64,7 +64,7 @@ def footer(run: Run) -> str:
         count(run.spent["tool_calls"], "tool call"),
         about + count(run.spent["tokens"], "token"),
         duration((run.events[-1]["time"] - run.events[0]["time"]) * 1000),
-        "cost unknown" if None in costs and run.model not in MODELS else f"cost ${sum(filter(None, costs)):.4f}",
+        "cost unknown" if None in costs else f"cost ${sum(filter(None, costs)):.4f}",
         f"run {run.id}",
     ]
     return " | ".join(facts)
