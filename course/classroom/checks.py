@@ -85,15 +85,12 @@ def judge(exercise: Exercise, answer: Answer) -> Result:
 
 @contextmanager
 def offline() -> Iterator[None]:
-    """Switch the live model off for a while: a check must cost nothing, and give everyone the same verdict."""
-    before = os.environ.get("USE_REAL_MODEL")
-    os.environ["USE_REAL_MODEL"] = "0"
+    """Switch the live model and any replay off for a while: a check must cost nothing, and give one verdict to all."""
+    before = {name: os.environ.pop(name) for name in ("USE_REAL_MODEL", "COURSE_REPLAY") if name in os.environ}
     try:
         yield
     finally:
-        del os.environ["USE_REAL_MODEL"]
-        if before is not None:
-            os.environ["USE_REAL_MODEL"] = before
+        os.environ.update(before)
 
 
 def _is_empty(answer: Answer) -> bool:

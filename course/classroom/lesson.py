@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from course.classroom import progress, views
-from course.classroom.checks import Answer, Exercise, Result, judge
+from course.classroom.checks import Answer, Exercise, judge
 from course.settings import ROOT, CourseError, file_setting, use_real_model
 
 
@@ -49,14 +49,14 @@ class Lesson:
     def check(self, answer: Answer) -> views.View:
         """Test the learner's function on several inputs."""
         exercise = self._exercise(answer)
-        result = _judge(exercise, answer)
+        result = judge(exercise, answer)
         progress.record(self.number, exercise.name, result.status)
         return views.verdict(exercise.name, result)
 
     def solved(self, answer: Answer) -> bool:
         """For a cell that puts an answer to work, so that the notebook runs whether or not it has been solved."""
         exercise = self._exercise(answer)
-        right = _judge(exercise, answer).status == "right"
+        right = judge(exercise, answer).status == "right"
         if not right:
             print(f"Once {exercise.name} passes its check, run this cell again to see it at work.")
         return right
@@ -108,13 +108,3 @@ def progress_row(lesson: dict[str, Any]) -> dict[str, str]:
         "solved": f"{solved} of {solved + left}",
         "attempted": ", ".join(lesson["attempted"]),
     }
-
-
-def _judge(exercise: Exercise, answer: Answer) -> Result:
-    """`judge` switches the live model off. A replay must be off too: no recording holds a check's conversations."""
-    replay = os.environ.pop("COURSE_REPLAY", None)
-    try:
-        return judge(exercise, answer)
-    finally:
-        if replay is not None:
-            os.environ["COURSE_REPLAY"] = replay

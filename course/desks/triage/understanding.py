@@ -15,7 +15,7 @@ from course.vocabulary import sentences
 # A score is log-odds: 0 is an even chance, and -2 about one in eight. docs/triage.md has what these limits cost.
 LIMITS = {"like a security report": -2.0, "like a matter for a person": -0.5, "like another subject": -0.5}
 WARY = 1.5  # Added to those three scores when the ticket has a word that routine tickets do not need.
-ALONE = 1.0  # Each sentence is weighed too, so that padding cannot hide one. Out of context it scores this much less.
+ALONE = 2.0  # Each sentence is weighed too, so that padding cannot hide one. Out of context it scores this much less.
 SURE = 0.5  # Giving a reason by name takes a higher score than doubting does.
 LIKELY = -1.5  # A topic's score. It can be low, because the limits are what keeps an answer safe.
 
