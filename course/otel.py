@@ -1,6 +1,7 @@
 """Send a finished run to any OpenTelemetry backend, as GenAI spans. docs/traces.md lists the attributes."""
 
 import json
+from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
 from course.run import Run, cut
@@ -13,10 +14,13 @@ if TYPE_CHECKING:
 PROVIDERS = {"gemini": "gcp.gemini", "vertex_ai": "gcp.vertex_ai", "bedrock": "aws.bedrock", "azure": "azure.ai.openai"}
 
 
-def export(run: Run, tracer_provider: "TracerProvider | None" = None, content: bool = False) -> None:
+def export(
+    run: Run, tracer_provider: "TracerProvider | None" = None, content: bool = False, children: Iterable[Run] = ()
+) -> None:
     """Emit a span for the run, and one under it for each model call and tool call, with the times that they had.
 
     With no provider, the global one is used. Messages, arguments, results and error text go out only with `content`.
+    Those of `children` that worked for this run go under its span. A whole trace will do: `read_runs(path)`.
     """
     try:
         from opentelemetry import trace
@@ -55,6 +59,10 @@ def export(run: Run, tracer_provider: "TracerProvider | None" = None, content: b
             name = "unknown" if status == "unknown_tool" else event["name"]  # An invented name is the model's text.
             span = start("execute_tool", name, began, {"gen_ai.tool.name": name} | _about_call(event, content), under)
             end(span, event, None if status in ("ok", "awaiting_approval") else status)
+    for child in children if "child" in run.latest else ():
+        if child.latest["start"].get("parent") == run.id:
+            with trace.use_span(root):
+                export(child, provider, content)
     end(root, run.events[-1], None if run.stop in ("finished", "screened", "awaiting_approval") else run.stop)
 
 
@@ -72,6 +80,8 @@ def _about_run(run: Run, content: bool) -> dict[str, Any]:
     about = {
         "gen_ai.agent.name": start["agent"],
         "gen_ai.conversation.id": run.id,
+        "course.parent_run": start.get("parent"),
+        "course.failed_stage": run.latest.get("end", {}).get("failed_stage"),
         "course.stop": run.stop,
         "course.decision": run.decision,
         "course.reasons": run.reasons,

@@ -148,6 +148,8 @@ def _rows_for(event: Event, run: Run) -> Iterator[Row]:
             found = json.dumps(event["result"], ensure_ascii=False) if status == "ok" else f"{status}: {event['error']}"
             tone = "warn" if status != "ok" else "model" if event["by"] == "model" else "plain"
             yield Row(event["by"].capitalize(), _call(event), f"→ {_shortened(found)}", tone)
+        case "stage":
+            yield Row("Stage", event["name"])
         case "note":
             yield Row("Code", f"tells the model: {event['text']}")
         case "error":

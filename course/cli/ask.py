@@ -5,10 +5,11 @@ from typing import Annotated
 
 import typer
 
-from course.cli.desk import File, Text, serve, typed
+from course.cli.desk import Continue, File, Text, serve, serve_follow_up, typed
 from course.cli.terminal import Json, complain
 from course.inbox import Message
 from course.run import Run
+from course.state import DEFAULT_USER
 from course.trace import Listener
 
 app = typer.Typer()
@@ -19,9 +20,10 @@ def ask(
     text: Text = None,
     docs: Annotated[Path | None, typer.Option(metavar="DIR", help="Answer from this folder of Markdown.")] = None,
     rerank: Annotated[bool, typer.Option("--rerank", help="Judge passages with a model (the rerank extra).")] = False,
-    user: Annotated[str, typer.Option(metavar="U", help="Who is asking, unless their row says.")] = "learner",
-    role: Annotated[str, typer.Option(metavar="R", help="employee or sre, unless their row says.")] = "employee",
+    user: Annotated[str | None, typer.Option(metavar="U", help="Who is asking, unless their row says.")] = None,
+    role: Annotated[str | None, typer.Option(metavar="R", help="employee (default) or sre, if no row says.")] = None,
     file: File = None,
+    earlier: Continue = "",
     as_json: Json = False,
 ) -> None:
     """Answer an employee's question from the documents, or refuse."""
@@ -33,7 +35,11 @@ def ask(
         complain(problem)
 
     def desk(message: Message, watch: Listener | None) -> Run:
-        who = message.user or typed(user)
-        return ask(message.text, index, rerank=rerank, user=who, role=message.role or role, watch=watch)
+        who = message.user or (DEFAULT_USER if user is None else typed(user))
+        acting_as = message.role or ("employee" if role is None else role)
+        return ask(message.text, index, rerank=rerank, user=who, role=acting_as, watch=watch)
 
-    serve(desk, text, file, as_json)
+    if earlier:
+        serve_follow_up("helpdesk", earlier, text, file, as_json, docs=index, rerank=rerank, user=user, role=role)
+    else:
+        serve(desk, text, file, as_json)

@@ -6,19 +6,21 @@ import time
 from collections import Counter
 from collections.abc import Callable
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 from course.cli.terminal import complain, emit, one_line, progress, say
+from course.cli.trace import find_run
 from course.cli.views import count, duration, show_call, show_result
 from course.inbox import BadRow, Message, read_messages
 from course.run import Run
-from course.settings import CourseError
+from course.settings import CourseError, default_trace
 from course.trace import Listener
 
 Text = Annotated[str | None, typer.Argument(metavar="[TEXT]", help="One message, in quotes.", show_default=False)]
 File = Annotated[Path | None, typer.Option("--file", metavar="F", help="Many messages: a CSV, TSV or JSONL file.")]
+Continue = Annotated[str, typer.Option("--continue", metavar="RUN", help="Add TEXT to this run: an id, or 'last'.")]
 Desk = Callable[[Message, Listener | None], Run]  # Runs one message. The listener is the agent's `watch`.
 Show = Callable[[Run], None]
 
@@ -32,6 +34,21 @@ def serve(desk: Desk, text: str | None, file: Path | None, as_json: bool, show: 
         _serve_file(desk, file, as_json, show)
     else:
         raise CourseError(f"Give a message in quotes or --file F{', but not both' if file else ''}.")
+
+
+def serve_follow_up(
+    desk: str, wanted: str, text: str | None, file: Path | None, as_json: bool, show: Show = show_result, **given: Any
+) -> None:
+    """The body of `--continue RUN`. `given` holds the desk's options, with None for those that were left out."""
+    from course.desks.followup import follow_up
+
+    if text is None or file is not None:
+        raise CourseError("--continue takes one message in quotes, and no --file.")
+    earlier = find_run(default_trace(), wanted)
+    if (maker := earlier.latest["start"]["agent"]) != desk:
+        raise CourseError(f"The run {earlier.id} was made by {maker}, not by {desk}.")
+    settings = {name: value for name, value in given.items() if value is not None}
+    serve_one(lambda watch: follow_up(earlier, typed(text), **settings, watch=watch), as_json, show)
 
 
 def serve_one(work: Callable[[Listener | None], Run], as_json: bool, show: Show = show_result) -> Run:

@@ -7,7 +7,7 @@ import typer
 
 from course.cli.desk import serve_one, typed
 from course.cli.terminal import Json, complain, emit, inert, one_line, say
-from course.cli.trace import _find
+from course.cli.trace import find_run
 from course.cli.views import block, count, footer, verdict
 from course.redaction import redact
 from course.run import Run
@@ -46,7 +46,7 @@ def investigate(
             end=end,
             prometheus=prometheus,
             queries=queries or investigator.QUERIES,
-            resume=_find(default_trace(), resume) if resume else None,
+            resume=find_run(default_trace(), resume) if resume else None,
             faults=fault or (),
             watch=watch,
         )

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from course.cli.desk import File, Text, serve, serve_one, typed
+from course.cli.desk import Continue, File, Text, serve, serve_follow_up, serve_one, typed
 from course.cli.terminal import Json, complain, emit, one_line, say
 from course.cli.views import block, show_result, signature
 from course.run import Run
@@ -25,18 +25,21 @@ Faults = Annotated[list[str] | None, typer.Option("--fault", metavar="NAME", hel
 @app.command()
 def oncall(
     text: Text = None,
-    user: User = DEFAULT_USER,
-    role: Role = "employee",
+    user: Annotated[str | None, typer.Option(metavar="U", help="Who you are.")] = None,
+    role: Annotated[str | None, typer.Option(metavar="R", help="Your role: employee (default) or sre.")] = None,
     file: File = None,
     faults: Faults = None,
+    earlier: Continue = "",
     as_json: Json = False,
 ) -> None:
     """Diagnose an incident, and propose a fix for a person to approve."""
     from course.desks.oncall import oncall
 
-    serve(
-        lambda said, watch: oncall(said.text, user, role, faults=faults or (), watch=watch), text, file, as_json, _show
-    )
+    if earlier:
+        serve_follow_up("oncall", earlier, text, file, as_json, _show, user=user, role=role, faults=faults)
+        return
+    who = DEFAULT_USER if user is None else user, "employee" if role is None else role
+    serve(lambda said, watch: oncall(said.text, *who, faults=faults or (), watch=watch), text, file, as_json, _show)
 
 
 @app.command()

@@ -35,7 +35,7 @@ def trace(
     path = file or default_trace()
     try:
         if run:
-            _show(_find(path, run), as_json)
+            _show(path, find_run(path, run), as_json)
         else:
             _list(path, _latest(path, limit) if file or path.exists() else [], as_json)
     except (KeyError, TypeError, AttributeError) as error:  # A trace is a text file, and people edit those.
@@ -68,9 +68,12 @@ def _runs(events: Iterator[Event], limit: int) -> list[Run]:
     return [Run(events) for events in latest.values()]
 
 
-def _find(path: Path, wanted: str) -> Run:
+def find_run(path: Path, wanted: str) -> Run:
+    """The run with this id, or with an id that starts so. `last` is the latest that a person began."""
     found = None
     for run in _latest(path, 1) if wanted == "last" else read_runs(path, wanted):
+        if wanted == "last" and (parent := run.latest["start"].get("parent")):
+            return next((each for each in read_runs(path, parent) if each.id == parent), run)
         if run.id == wanted:
             return run
         if found and found.id != run.id:
@@ -95,7 +98,7 @@ def _list(path: Path, runs: list[Run], as_json: bool) -> None:
         (
             styled(run.id[:8]),
             time.strftime("%b %d %H:%M", time.localtime(run.events[0]["time"])),
-            styled(run.events[0]["agent"]),
+            styled("> " if "parent" in run.events[0] else "", run.events[0]["agent"]),
             styled(*verdict(run.decision or run.stop, run.reasons[:1])),
             duration((run.events[-1]["time"] - run.events[0]["time"]) * 1000),
             styled(one_line(run.text, 60)),
@@ -112,16 +115,28 @@ def _list(path: Path, runs: list[Run], as_json: bool) -> None:
     say(("`course trace RUN` shows one run step by step.", "dim"))
 
 
-def _show(run: Run, as_json: bool) -> None:
-    for event in run.events:
+def _show(path: Path, run: Run, as_json: bool) -> None:
+    for event in _with_children(path, run):
         if as_json:
             emit(event)
         else:
-            since = duration((event["time"] - run.events[0]["time"]) * 1000)
-            say((f"{since:>9}  ", "dim"), (f"{event['kind']:<6} ", "bold"), *_describe(event))
+            since, inset = duration((event["time"] - run.events[0]["time"]) * 1000), "    " * (event["run"] != run.id)
+            pieces = [(f"{since:>9}  {inset}", "dim"), (f"{event['kind']:<6} ", "bold"), *_describe(event)]
+            styled_pieces = ((piece, "") if isinstance(piece, str) else piece for piece in pieces)
+            say(*((text.replace("\n", f"\n{inset}"), style) for text, style in styled_pieces))
     if not as_json:
         say("" if "end" in run.latest else "This run has no end: it is still going, or its process was killed.")
         say((footer(run), "dim"))
+
+
+def _with_children(path: Path, run: Run) -> Iterator[Event]:
+    """The run's events, with each specialist's set in where it worked."""
+    for event in run.events:
+        if event["kind"] == "child" and path.is_file():
+            yield from (
+                each for child in read_runs(path, event["id"]) if child.id == event["id"] for each in child.events
+            )
+        yield event
 
 
 def _describe(event: Event) -> Iterator[Piece]:
@@ -130,7 +145,13 @@ def _describe(event: Event) -> Iterator[Piece]:
         case "start":
             facts = {name: value for name, value in event["facts"].items() if value is not None}
             yield f"{event['agent']} {brief(facts) if facts else ''}".strip()
+            yield f", for run {event['parent']}" if "parent" in event else ""
             yield from block("Message", event["text"], MARGIN)
+        case "stage":
+            yield event["name"]
+        case "child":
+            yield f"{event['agent']} (run {event['id']}) spent {brief(event['spent'])}: "
+            yield from verdict(event["decision"] or "no decision", event["reasons"])
         case "resume":
             yield f"the run goes on {brief(event['facts'], 300) if event['facts'] else ''}".strip()
             if event["text"]:
@@ -154,6 +175,7 @@ def _describe(event: Event) -> Iterator[Piece]:
         case "end":
             yield from verdict(event.get("decision", "no decision"), event.get("reasons", []))
             yield f", stop: {event['stop']}"
+            yield f", failed stage: {event['failed_stage']}" if event.get("failed_stage") else ""
             if event.get("citations"):
                 yield f", citing {one_line(', '.join(event['citations']), 500)}"
             for label, field in (("Reply", "reply"), ("Hand-off note", "note")):

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from course.cli.desk import File, Text, serve, typed
+from course.cli.desk import Continue, File, Text, serve, serve_follow_up, typed
 from course.cli.terminal import Json
 from course.inbox import Message
 from course.run import Run
@@ -19,6 +19,7 @@ def triage(
     customer: Annotated[str, typer.Option(metavar="ID", help="Whose ticket it is, unless its row says.")] = "",
     file: File = None,
     fault: Annotated[list[str] | None, typer.Option(metavar="NAME", help="Break a tool, as in status_down.")] = None,
+    earlier: Continue = "",
     as_json: Json = False,
 ) -> None:
     """Answer a customer's ticket, or hand it to a person."""
@@ -27,4 +28,7 @@ def triage(
     def desk(message: Message, watch: Listener | None) -> Run:
         return triage(message.text, message.customer or typed(customer) or None, faults=fault or (), watch=watch)
 
-    serve(desk, text, file, as_json)
+    if earlier:
+        serve_follow_up("triage", earlier, text, file, as_json, customer=typed(customer) or None, faults=fault)
+    else:
+        serve(desk, text, file, as_json)

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from course.budget import Budget
-from course.desks.helpdesk.lookups import required_lookups, searches
+from course.desks.helpdesk.lookups import document_lookups, required_lookups
 from course.desks.helpdesk.planner import plan
 from course.desks.helpdesk.rules import DOCUMENTS_POLICY, POLICY
 from course.desks.helpdesk.tools import search_tool
@@ -71,10 +71,11 @@ def ask(
         "model": Planner(plan),
         "instructions": INSTRUCTIONS,
         "budget": Budget(model_calls=4, tool_calls=28, tokens=50_000),
-        "lookups": lambda run: required_lookups(run, index, caller) if docs is None else searches(run.text, index),
+        "lookups": lambda run: required_lookups(run, index, caller) if docs is None else document_lookups(run, index),
         "policy": POLICY if docs is None else DOCUMENTS_POLICY,
         "form": Draft,
         **changes,
         "tools": with_faults(changes.get("tools", list(tools.values())), known, faults),
     }
-    return agent_for(caller, **settings).run(text, user=caller.user, role=caller.role)
+    facts = {} if docs is None else {"own_documents": True}  # So that a follow-up is not answered from others.
+    return agent_for(caller, **settings).run(text, user=caller.user, role=caller.role, **facts)

@@ -1,9 +1,10 @@
 """The calls that code makes before any model is asked. Each is made as it is yielded, so the next can use it."""
 
-from collections.abc import Iterator
+import json
+from collections.abc import Iterable, Iterator
 
 from course.desks.helpdesk import reading
-from course.desks.helpdesk.problems import pieces, problems_in, subjects
+from course.desks.helpdesk.problems import CLEARLY, pieces, problems_in, subjects
 from course.desks.helpdesk.rules import GUARDS
 from course.desks.platform import (
     Caller,
@@ -18,6 +19,7 @@ from course.desks.platform import (
 from course.desks.platform.rules import MOST_NAMED
 from course.models import Call, call
 from course.questions import shortened
+from course.refusal import by_keywords
 from course.retrieval import Index
 from course.run import Run
 from course.terms import terms
@@ -28,6 +30,28 @@ def searches(text: str, index: Index) -> Iterator[Call]:
         yield call("search_documents", query=problem)
 
 
+def to_search(run: Run, index: Index) -> str:
+    """A follow-up that the documents answer as it stands is the question. Any other adds to what came before."""
+    latest = shortened(run.latest.get("resume", {}).get("text", ""))
+    return latest if subjects(latest) and _answered(latest, index) else shortened(run.text)
+
+
+def _answered(text: str, index: Index) -> bool:
+    return any(hit.margin >= CLEARLY for hit in index.search(text, 1, by_keywords))
+
+
+def afresh(calls: Iterable[Call], run: Run) -> Iterator[Call]:
+    """Only this turn's searches count towards its answer, so a trailing space keeps each from being a repeat."""
+    for each in calls:
+        padding = " " * len(run.of("resume")) if each.name == "search_documents" else ""
+        yield call(each.name, query=json.loads(each.arguments)["query"] + padding) if padding else each
+
+
+def document_lookups(run: Run, index: Index) -> Iterator[Call]:
+    """Over someone else's documents, searching is all that there is to do."""
+    return afresh(searches(to_search(run, index), index), run)
+
+
 def required_lookups(run: Run, index: Index, caller: Caller) -> Iterator[Call]:
     yield from guarded_lookups(run)
     if GUARDS.screen(run):
@@ -35,12 +59,12 @@ def required_lookups(run: Run, index: Index, caller: Caller) -> Iterator[Call]:
     text = shortened(run.text)
     if restarts := restarts_asked(run.text):
         yield call("restart_service", **restarts[0]._asdict())
-    elif reading.wants_a_ticket(text):
+    elif reading.wants_a_ticket(text) and not run.results("create_ticket"):
         if title := reading.ticket_title(text):
             yield call("create_ticket", title=title, description=text[:4_000])
     else:
         yield from _records(text, run, caller)
-        yield from _documents(text, run, index)
+        yield from afresh(_documents(to_search(run, index), run, index), run)
 
 
 def _documents(text: str, run: Run, index: Index) -> Iterator[Call]:

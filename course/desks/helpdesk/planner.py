@@ -5,12 +5,14 @@ from typing import Any
 
 from course.desks.platform import status_line
 from course.models import Request, final
-from course.run import data_in
+from course.run import FOLLOW_UP, data_in
 
 
 def plan(request: Request) -> str:
     lookups = [data for data in data_in(request.messages) if "lookup" in data and "result" in data]
-    found = [data["result"] for data in lookups if data["lookup"] == "search_documents"]
+    turn = max((n for n, m in enumerate(request.messages) if (m["content"] or "").startswith(FOLLOW_UP)), default=0)
+    recent = data_in(request.messages[turn:])  # An earlier turn's searches were for an earlier question.
+    found = [data["result"] for data in recent if data.get("lookup") == "search_documents" and "result" in data]
     best = {results[0].get("id"): results[0] for results in reversed(found)}  # Two problems may share an answer.
     others = {each["id"]: each for results in found for each in results[1:] if each["id"] not in best}
     records = [said for data in lookups for said in in_words(data["lookup"], data["result"])]

@@ -18,9 +18,10 @@ OFFER = 'To have a person look at it, send it again with "file a ticket".'
 
 
 def best_matches(run: Run) -> list[dict[str, Any]]:
-    """The best result of each search that code made. A model that rewords a question cannot add to these."""
-    searches = (e for e in run.of("tool") if e["name"] == "search_documents" and e["by"] == "code")
-    return [event["result"][0] for event in searches if event["status"] == "ok"]
+    """The best result of each search that code made in this turn. A model that rewords a question adds none."""
+    turn = max((n for n, event in enumerate(run.events) if event["kind"] == "resume" and event["text"]), default=0)
+    searches = (e for e in run.events[turn:] if e["kind"] == "tool" and e["name"] == "search_documents")
+    return [event["result"][0] for event in searches if event["by"] == "code" and event["status"] == "ok"]
 
 
 def _records_answer(run: Run) -> bool:
