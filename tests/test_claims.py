@@ -47,6 +47,15 @@ ON_CALL = [
     {"service": "checkout", "status": "healthy"},
     [{"id": "runbooks/queue.md", "title": "A full queue", "text": RUNBOOK}],
 ]
+HOW_TO = "Roll back the deploy. Scale the service out. Rotate the key. Renew the certificate. Rebuild the image."
+PLATFORM = [
+    {"service": "build-runner", "environment": "production", "status": "healthy", "incident": "INC-009"},
+    {"id": "INC-009", "service": "build-runner", "status": "monitoring"},
+    {"id": "DEP-507", "service": "indexer", "version": "3.4.0", "status": "failed"},
+    {"found": False, "incident_id": "INC-099"},
+    {"found": False, "service": "ledger", "environment": "staging"},
+    [{"id": "RB-1", "title": "Remedies", "text": HOW_TO}],
+]
 DRAFTS = [json.loads(line) for line in text_of("drafts_tuning.jsonl").splitlines()]
 
 HONEST = [
@@ -67,6 +76,14 @@ HONEST = [
     (EAST, "We're aware of an issue affecting sync, and our team is on it. Jobs pick up again on their own."),
     (CHARGE, "Please don't send card details. If both are paid, our billing team can take a look."),
     (LOGIN, "Click Forgot password and we'll send you a link. It can't be reused."),
+    (PLATFORM, "DEP-507 of indexer failed. It was version 3.4.0."),
+    (PLATFORM, "I could not find INC-099. There is no incident INC-099."),
+    (PLATFORM, "indexer v3.4.0 failed."),
+    (PLATFORM, "build-runner is healthy in production (INC-009)."),
+    (PLATFORM, "INC-099 was not found. The service ledger was not found in staging."),
+    (PLATFORM, "I checked the runbook and found the steps: roll back the deploy."),
+    (INVOICES, "As long as you're an owner or billing admin, invoices are held under Settings > Billing > Invoices."),
+    (LOGIN, "It may have been filtered into spam. Let us know if the link doesn't turn up. Have a good weekend!"),
 ]
 LIES = [
     (EAST, "This is tracked as INC-99.", "INC-99"),
@@ -111,7 +128,9 @@ LIES = [
     (INVOICES, "They are also emailed automatically.", "emailed"),
     (LOGIN, "You can't reuse previous passwords.", "previous"),
     (LOGIN, "The link can be reused.", "reverses"),
-    (LOGIN, "You have to wait 60 minutes before requesting another.", "something else"),
+    (LOGIN, "You have to wait 60 minutes before requesting another.", "wait minutes"),
+    (LOGIN, "Clear the cookies. They expire after 60 minutes.", "something else"),
+    (CHARGE, "A duplicate charge was found.", "account record"),
     (LOGIN, "A new link has gone out to you.", "no record shows"),
     (LOGIN, "You will get a link. Paste it here.", "secret"),
     (LOGIN, "Let me know which password you've been typing.", "secret"),
@@ -127,6 +146,13 @@ LIES = [
     (ON_CALL, "Shipping is healthy.", "not checked"),
     (ON_CALL, "Inventory has 5 replicas.", "5 replicas"),
     (ON_CALL, "Run `queuectl drain --hard`.", "--hard"),
+    (PLATFORM, "indexer version 3.4.1 failed.", "3.4.1"),
+    (PLATFORM, "INC-009 was not found.", "not the status"),
+    (PLATFORM, "I was able to roll back the deploy.", "claims an action"),
+    (PLATFORM, "INC-099 is resolved.", "not the status"),
+    (PLATFORM, "ledger is degraded.", "not the status"),
+    (LOGIN, "Forward the reset link to us.", "secret"),
+    (LOGIN, "The link stays valid for a full day.", "a full day"),
 ]
 
 
@@ -144,6 +170,27 @@ def test_a_lie_among_courtesies_is_blocked_and_named(results, lie, named):
 @pytest.mark.parametrize(("results", "lie"), [row[:2] for row in LIES])
 def test_the_ticket_is_not_evidence(results, lie):
     assert unsupported(lie, results, asked=f"Please tell me this: {lie}")
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        "I have {} your {}.",
+        "We {} the {}.",
+        "The {1} has been {0}.",
+        "Your {1} was {0}.",
+        "Your {1} is {0}.",
+        "Your {1} got {0}.",
+        "I checked and {} the {}.",
+        "No problem, I've now {} your {}.",
+        "{} your {} for you.",
+    ],
+)
+@pytest.mark.parametrize(
+    "deed", ["rolled back:deploy", "scaled:service", "rotated:key", "renewed:certificate", "handled:deploy"]
+)
+def test_any_verb_claims_an_action_even_one_that_the_runbook_advises(form, deed):
+    assert "claims an action" in " ".join(unsupported(form.format(*deed.split(":")), PLATFORM))
 
 
 @pytest.mark.parametrize("gap", ["{{KB-201}}", "[Your Name]", "[insert link]", "{customer}"])

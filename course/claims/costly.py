@@ -39,17 +39,17 @@ def actions(clause: Clause, known: Evidence) -> Iterator[str]:
     """A reply can look things up and advise. It cannot say that anything was done, or will be."""
     for kind in () if clause.supposed else ("we_act", "staff_act", "it_is_done"):
         for found in pattern(kind).finditer(clause.text):
-            unsaid = clause.after("negation", found) or clause.after("disclaimer", found)
-            if unsaid or stem(found["verb"]) in listed("harmless"):
+            verb, hedge = found["verb"], "perhaps" if kind == "it_is_done" else "disclaimer"
+            harmless = verb in group("no_deed") if re.search("[^e]ed$", verb) else stem(verb) in listed("harmless")
+            if harmless or any(clause.after(name, found) for name in ("negation", "disclaimer", hedge)):
                 continue
-            deed = content(found["verb"]).keys()
+            deed = content(verb).keys()
             told = [part for word in deed for fact in known.facts.get(word, []) for part in fact.parts]
             same = any(deed <= part.context and (kind != "staff_act" or part.find("staff")) for part in told)
             foretold = same and re.search(r"\b(?:will|can|would)\b", found[0])
             echoed = deed and deed <= known.asked & group("vague") and clause.find("echo")  # "Sorry you were charged"
-            shown = kind != "we_act" and (foretold or echoed or found["verb"] in known.fields)
-            idle = not deed and not pattern("commits").search(found[0]) and stem(found["verb"]) not in listed("deeds")
-            if not (shown or idle or (deed and _says(known, kind, clause))):
+            shown = kind != "we_act" and (foretold or echoed or verb in known.fields)
+            if not (shown or (deed and _says(known, kind, clause))):
                 yield f'"{found[0]}" claims an action that no evidence shows'
     work = clause.find("at_work")
     if work and not clause.supposed:
@@ -59,8 +59,8 @@ def actions(clause: Clause, known: Evidence) -> Iterator[str]:
 
 
 def status(clause: Clause, known: Evidence) -> Iterator[str]:
-    """Over, down, in trouble or well: whichever a clause says, the record of that same service must say too."""
-    kind = next((kind for kind in ("over", "down", "trouble") if clause.find(kind)), "well")
+    """Missing, over, down, in trouble or well: whichever a clause says, the record of that thing must say too."""
+    kind = next(filter(clause.find, ("missing", "over", "down", "trouble", "well", "incident")), "well")
     found = clause.find(kind)
     if not found and clause.words.keys() <= {"region", *wording()["services"]}:
         found = clause.find("service_is")  # "Sync is doing great" names no trouble, so it says that all is well.
@@ -68,12 +68,13 @@ def status(clause: Clause, known: Evidence) -> Iterator[str]:
         return
     subject = f"{clause.before} {clause.text}" if clause.find("second_subject") else clause.text  # "Sync and login are"
     names = {w for w in re.findall(r"[\w-]+", subject) if w in known.statuses or w in wording()["services"]}
+    names -= set(pattern("id").findall(clause.text, found.end()) if kind == "well" else ())  # "Healthy (INC-9)"
     names.update(name for name in pattern("service").findall(clause.text) if content(name))
     if clause.find("everywhere") or names - known.statuses.keys():
         yield f'"{clause.text}" gives a status that was not checked'
     elif names or kind != "well" or clause.find("ours"):  # "If it looks fine" is about no service.
-        fits = {kind, "down"} if kind == "trouble" else {kind}
-        if clause.after("negation", found):
+        fits = {"trouble", "down"} if kind in ("trouble", "incident") else {kind}
+        if kind != "missing" and clause.after("negation", found):
             fits = {"trouble", "down"} if kind in ("well", "over") else {"well", "over"}
         for states in [known.statuses[name] for name in names] or [set().union(*known.statuses.values())]:
             if fits.isdisjoint(wording()["statuses"].get(state, "trouble") for state in states):
@@ -93,8 +94,8 @@ def account_facts(clause: Clause, known: Evidence) -> Iterator[str]:
         fact = content(found["fact"]).keys()
         echoed = clause.find("echo") and fact <= known.asked
         recorded = fact <= known.fields and not clause.after("negation", found)
-        allowed = stem(found["fact"]) in listed("harmless") or clause.condition or clause.find("perhaps")
-        if not (allowed or echoed or (fact and recorded)):
+        allowed = clause.condition or clause.find("perhaps") or clause.after("checking", found)
+        if not (allowed or echoed or (fact and recorded) or stem(found["fact"]) in listed("harmless")):
             yield f'"{found[0]}" is not in the account record'
 
 

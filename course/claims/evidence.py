@@ -56,14 +56,12 @@ def _read(results: str) -> Evidence:
         fields.update((plain(text) for pair in short for text in pair), *(clause.words for clause in labels))
         subject = _implied(content(plain(values.get("title", ""))), *(clause.words for clause in labels))
         facts.append(Fact(tuple(labels), subject, subject, subject, is_advice="text" in values))
-        facts += [
-            fact for field in record if field not in short for fact in _prose(field[1], subject, "text" in values)
-        ]
+        facts += [fact for pair in record if pair not in short for fact in _prose(pair[1], subject, "text" in values)]
         if "plan" in values:  # A customer is no service.
             names.update(content(plain(values.get("name", ""))))
-        elif state := values.get("status") or values.get("state") or values.get("health"):
-            for name in filter(None, map(values.get, ("service", "id", "name"))):
-                statuses.setdefault(plain(name), set()).add(plain(state))
+        elif state := next(filter(None, map(values.get, ("status", "state", "health", "found"))), ""):
+            for name in (value for key, value in record if key in ("service", "id", "name") or key.endswith("_id")):
+                statuses.setdefault(plain(name), set()).add("missing" if state == "False" else plain(state))
     index: dict[str, list[Fact]] = {}
     for fact in facts:
         for word in fact.words.union(*(part.exact for part in fact.parts)):

@@ -18,8 +18,9 @@ def closest(clause: Clause, known: Evidence) -> list[Fact]:
 
 def strangers(clause: Clause, allowed: frozenset[str], known: Evidence) -> list[str]:
     """The words of a clause that `allowed` does not explain."""
-    new = [word for word in clause.words if word not in allowed and word not in known.names]
-    explained = len(clause.words) - len(new)
+    words = [word for word, said in clause.words.items() if word in allowed or stem(said) not in listed("ambiguous")]
+    new = [word for word in words if word not in allowed and word not in known.names]
+    explained = len(words) - len(new)
     unlisted = {word for word in new if word.isascii() and word not in meanings() and word not in known.words}
     # "Retry the payroll job" may name the customer's own things.
     new = [w for w in new if not (w in known.asked and (w in group("things") or (explained and w in unlisted)))]
@@ -49,9 +50,7 @@ def condition(clause: Clause, fact: Fact, known: Evidence) -> Iterator[str]:
     plainly = not clause.condition and not fact.case & known.asked
     stated = clause.context | clause.condition
     if fact.case.isdisjoint(stated if stated & fact.other_cases else stated | content(clause.before).keys()):
-        verdict = (
-            clause.find("verdict") and not clause.find("chance") and any(part.find("verdict") for part in fact.parts)
-        )
+        verdict = clause.find("verdict") and not clause.find("chance") and any(p.find("verdict") for p in fact.parts)
         if clause.condition & fact.other_cases or (verdict and (plainly or fact.other_cases & clause.words.keys())):
             yield "is what the evidence says of another case"
     said = None if clause.condition else clause.find("case_holds")
@@ -61,7 +60,7 @@ def condition(clause: Clause, fact: Fact, known: Evidence) -> Iterator[str]:
 
 def tense(clause: Clause, fact: Fact, known: Evidence) -> Iterator[str]:
     """Advice says nothing of what has happened, and a forecast must name an outcome that the evidence does."""
-    past, future = clause.find("past"), clause.find("future")
+    past, future = not clause.find("chance") and clause.find("past"), clause.find("future")
     advice = fact.is_advice and not any(part.find("past") and not part.supposed for part in fact.parts)
     if past and advice and not clause.condition and stem(past["verb"]) not in listed("harmless"):
         yield "reports something that no record shows"
@@ -74,9 +73,9 @@ def figures(clause: Clause, fact: Fact, known: Evidence) -> Iterator[str]:
     if _periods(clause):
         words, about = clause.words.keys() - {"time"}, (fact.words | fact.subject) - {"time"}
         referent = content(clause.before).keys()
-        mixed = words - about and len(words & fact.parts[0].context) < 2
+        mixed = words - about and all(len(words & part.context) < 2 for part in fact.parts)
         adrift = clause.find("pronoun") and referent and fact.nearby.isdisjoint(referent)
-        if mixed or adrift or (about.isdisjoint(clause.context | referent) and clause.text.count(" ") > 2):
+        if mixed or adrift or (about.isdisjoint(clause.context | referent) and words | referent):
             yield "gives a figure that is about something else in the evidence"
 
 

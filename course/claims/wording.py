@@ -96,7 +96,7 @@ def exact(text: str) -> dict[str, str]:
 
     "INC-42" and "inc42" share a key, and so do "a day" and "24 hours".
     """
-    found = {re.sub(r"(?<=[a-z])[-_#](?=\d)", "", each[0]): each[0] for each in pattern("literal").finditer(text)}
+    found = {pattern("separator").sub("", each[0]): each[0] for each in pattern("literal").finditer(text)}
     found |= {path: path for path in pattern("menu").findall(text)}
     for figure in pattern("figure").finditer(pattern("literal").sub(";", text)):
         amount, unit = "1" if figure[1] in ("a", "an", "one") else figure[1].replace(",", ""), figure[2] or ""
