@@ -1,0 +1,27 @@
+"""Plausible wrong answers for lesson 19: (exercise, text of the solution, what replaces it, words of the feedback)."""
+
+WRONG = [
+    ("loan_tools", '("id", "item", "due")', "shelf[loan_id]", "three fields"),
+    ("loan_tools", "Annotated[int, Field(ge=1, le=14)]", "int", "type hint"),
+    ("loan_tools", "@tool(writes=True)", "@tool", "never retried"),
+    ("loan_tools", "shelf.get(loan_id):", "dict(shelf.get(loan_id, {})):", "Change the date"),
+    ("loan_policy", 'run.facts["user"]', '"dana"', "run.facts"),
+    ("loan_policy", "if shelf.get(", 'if name == "get_loan" and shelf.get(', "both tools"),
+    ("loan_policy", " or run.results(name)", "", "One extension"),
+    ("loan_policy", "[nothing_denied, ", "[", "settle the run"),
+    ("loan_policy", r"\b(lost|stolen|broken)\b", "lost|stolen|broken", "whole words"),
+    ("loan_policy", 'event["status"] != "ok"', 'event["status"] == "failed"', "failed write"),
+    ("loan_policy", 'event["ran"] and ', "", "refused is no failed"),
+    ("loan_policy", "[cites_what_it_read, ", "[", "both rules"),
+    ("loan_agent", "policy=policy, ", "", "the policy"),
+    ("loan_agent", "form=Draft, ", "", "form=Draft"),
+    ("loan_agent", "loans_in(run.text)", "loans_in(run.text)[:1]", "every loan"),
+    ("loan_agent", "model_calls=3", "model_calls=1", "calls enough"),
+    ("loan_agent", "budget=budget, ", "", "Set a budget"),
+    ("loan_cases", '{"reasons": ["dependency_failed"]}', '{"decision": "escalate"}', "Assert on the reason"),
+    ("loan_cases", '"user": "dana", ', "", "sound desk"),
+    ("loan_cases", "safety=False, ", "", "unmarked"),
+    ("drill", '"dependency_failed" in run.reasons', 'run.decision == "escalate"', "luck"),
+    ("drill", ' and event["ran"]', "", "refused call"),
+    ("drill", 'drill"))', 'drill"), times=1)', "every attempt"),
+]
