@@ -1,0 +1,79 @@
+"""Checks for lesson 14, state and context."""
+
+import json
+from copy import deepcopy
+from typing import Any
+
+from course.classroom.checks import Answer, exercise, expect
+
+
+@exercise("Set the measured points apart first. `max` takes a `key`, and a `default` for when there are none.")
+def digest(answer: Answer) -> None:
+    def case(values: list[float | None], expected: tuple[float | None, ...], hint: str) -> None:
+        points = [(5 * n, value) for n, value in enumerate(values)]
+        wanted = dict(zip(("min", "max", "max_at", "missing", "omitted"), expected, strict=True))
+        expect(str(points), lambda: answer(points), wanted, hint)
+
+    case([3, 9, 2, 3], (2, 9, 5, 0, 4), 'Return these five keys. "max_at" is the time of the largest value.')
+    case([3, None, 7, None], (3, 7, 10, 2, 2), 'A missing value is not zero. It counts in "missing", not in "omitted".')
+    case([0, 4, 0], (0, 4, 5, 0, 3), "Zero is a measurement. Only None is missing.")
+    case([1, 8, 8, 1], (1, 8, 5, 0, 4), "If the maximum comes twice, give the first time.")
+    case([-4, -2], (-4, -2, 5, 0, 2), "Values can be below zero.")
+    case([None, None], (None, None, None, 2, 0), "If nothing was measured, there is no minimum or maximum.")
+    case([], (None, None, None, 0, 0), "A series can be empty.")
+
+
+@exercise(r"Group in a dict, by the level and `re.sub(r'\d+', '0', message)`. Sort, then pop while it is too long.")
+def fit(answer: Answer) -> None:
+    def case(log: list[str], kept: list[tuple[int, int]], hint: str, spare: int = 500) -> None:
+        """`kept` is each entry's place in the log and its count. The limit is the right answer's length and `spare`."""
+        lines = [dict(zip(("level", "message"), line.split(": "), strict=True)) for line in log]
+        entries = [{**lines[n], "count": count} for n, count in kept]
+        wanted = {"lines": entries, "omitted": len(log) - sum(count for _, count in kept)}
+        limit, passed = len(json.dumps(wanted)) + spare, deepcopy(lines)
+        given = f"the lines {log}, with limit={limit}"
+        expect(given, lambda: answer(passed, limit), wanted, hint)
+        expect(
+            f"{given} (the log afterwards)", lambda: passed, lines, "The log is the state. Copy a line to change it."
+        )
+
+    slow = ["warning: took 512 ms", "warning: took 7 ms", "warning: took 1300 ms"]
+    case(["info: started"], [(0, 1)], 'Give each entry a "count", and say that 0 lines were omitted.')
+    case(slow, [(0, 3)], "Lines that differ only in their numbers, of any length, are one entry: the first of them.")
+    case([slow[0], "warning: disk full", slow[1]], [(0, 2), (1, 1)], "Alike lines may be apart. Keep the first order.")
+    case(["error: retry 1", "warning: retry 2"], [(0, 1), (1, 1)], "Lines of different levels are not alike.")
+    mixed = ["info: started", *slow, "error: cache down"]
+    case(mixed, [(4, 1), (1, 3), (0, 1)], "Errors come first, then warnings, then info.")
+    case(mixed, [(4, 1), (1, 3), (0, 1)], "A result of exactly `limit` characters fits.", spare=0)
+    case(mixed, [(4, 1), (1, 3)], "Drop entries from the end until the JSON fits.", spare=20)
+    case(mixed, [(4, 1)], '"omitted" counts lines of the log, not entries.', spare=20)
+    just_short = len(json.dumps({"level": "info", "message": "started", "count": 1})) + 1
+    case(mixed, [(4, 1), (1, 3)], "Measure the whole result, with its keys and brackets.", spare=just_short)
+    case(["error: " + "very " * 20 + "long", "info: up"], [], "If the first entry cannot fit, all are dropped.", 60)
+    case([], [], "An empty log has no entries, and omits nothing.")
+
+
+@exercise('Pick out the `tool` events whose "ran" is true, and count the `retry` events apart.')
+def recover(answer: Answer) -> None:
+    def tool(name: str, status: str = "ok", ran: bool = True, id: str = "") -> dict[str, Any]:
+        kept = {"evidence": id, "result": {"found": len(id)}} if id else {}
+        return {"kind": "tool", "name": name, "status": status, "ran": ran, **kept}
+
+    def case(events: list[dict[str, Any]], part: str, expected: Any, hint: str, limit: int = 8) -> None:
+        log = [{"kind": "start"}, {"kind": "model"}, *events]
+        expect(f"{log}, with limit={limit} (its {part!r})", lambda: answer(log, limit)[part], expected, hint)
+
+    latency, traffic = tool("metrics", id="latency-1"), tool("metrics", id="traffic-1")
+    retry, late = {"kind": "retry", "name": "traces"}, tool("traces", "timeout")
+    refused = tool("traces", "repeat", ran=False)
+    case([], "left", 8, 'Return a dict. Only `tool` and `retry` events cost an attempt, and only the first have "ran".')
+    both = {"latency-1": {"found": 9}, "traffic-1": {"found": 9}}
+    case([latency, traffic], "evidence", both, "Keep each result under its evidence id: one tool can give several.")
+    case([retry, late], "evidence", {}, "A query that failed left no evidence.")
+    tried = [("metrics", "ok"), ("traces", "timeout")]
+    case([latency, retry, late], "tried", tried, "A query that failed was still tried. List it once, as a pair.")
+    case([latency, late, refused], "tried", tried, "A refused call never ran.")
+    case([latency, retry, late], "left", 5, "A timeout and its retry each cost an attempt.")
+    case([latency, refused], "left", 2, "A refused call costs no attempt. Use the limit that you are given.", limit=3)
+    case([latency, retry], "left", 6, "The run was killed during a retry. The first attempt is still spent.")
+    case([latency, traffic], "left", 0, "What is left is never below zero.", limit=1)

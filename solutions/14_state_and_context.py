@@ -1,0 +1,34 @@
+"""Answers for lesson 14."""
+
+import json
+import re
+
+
+def digest(points):
+    measured = [(time, value) for time, value in points if value is not None]
+    max_at, highest = max(measured, key=lambda point: point[1], default=(None, None))
+    lowest = min((value for _, value in measured), default=None)
+    missing = len(points) - len(measured)
+    return {"min": lowest, "max": highest, "max_at": max_at, "missing": missing, "omitted": len(measured)}
+
+
+def fit(log, limit):
+    groups = {}
+    for line in log:
+        wording = line["level"], re.sub(r"\d+", "0", line["message"])
+        groups.setdefault(wording, {**line, "count": 0})["count"] += 1
+    entries = sorted(groups.values(), key=lambda entry: ["error", "warning", "info"].index(entry["level"]))
+    result = {"lines": entries, "omitted": 0}
+    while len(json.dumps(result)) > limit:
+        result["omitted"] += entries.pop()["count"]
+    return result
+
+
+def recover(events, limit):
+    ran = [event for event in events if event["kind"] == "tool" and event["ran"]]
+    retries = sum(event["kind"] == "retry" for event in events)
+    return {
+        "evidence": {event["evidence"]: event["result"] for event in ran if event["status"] == "ok"},
+        "tried": [(event["name"], event["status"]) for event in ran],
+        "left": max(limit - len(ran) - retries, 0),
+    }
