@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 from course import claims
 from course.claims import unsupported
+from course.desks.triage.tools import get_customer, search_articles
 from course.settings import FIXTURES
 
 TRIAGE = FIXTURES / "triage"
@@ -249,3 +250,10 @@ def test_an_invented_id_is_found_wherever_it_stands(draft, number, data):
 @given(st.text() | st.sampled_from([draft["reply"] for draft in DRAFTS]))
 def test_a_quotation_of_the_evidence_always_passes(text):
     assert unsupported(text, [[{"id": "doc", "text": text}]]) == []
+
+
+@pytest.mark.parametrize("said", ["There is a duplicate charge on our card statement.", "Your card shows two charges."])
+def test_the_ticket_said_back_as_a_fact_is_unsupported(said):
+    evidence = [get_customer("C-101"), search_articles("A duplicate charge")]
+    assert unsupported(said, evidence, asked=said)
+    assert not unsupported("If there are two charges on your card, compare them.", evidence, asked=said)

@@ -60,7 +60,7 @@ def report(run: Run) -> Illustrated:
         lines.append(
             Row(
                 name.replace("Observations", "Observed"),
-                "\n".join(filter(None, [about.strip("()"), *items])),
+                "\n".join(filter(None, [about.strip("()"), *(f"• {item}" for item in items)])),
                 tone=tone,
             )
         )

@@ -60,7 +60,7 @@ def rows(lines: Iterable[Row], footer: str = "") -> View:
         text.append(f"{row.who}: {' '.join(filter(None, [row.says, row.data]))}")
         data = f'<div style="font:12.5px monospace;opacity:.85">{escape(row.data)}</div>' if row.data else ""
         parts.append(
-            f'<div style="display:flex;{_tinted(row.tone)}"><b style="flex:0 0 6.5em">{escape(row.who)}</b> '
+            f'<div style="display:flex;{_tinted(row.tone)}"><b style="flex:0 0 7.2em">{escape(row.who)}</b> '
             f'<div style="min-width:0;overflow-wrap:anywhere">{escape(row.says)}{data}</div></div>'
         )
     if footer:
