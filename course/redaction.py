@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 import course.redaction_words as words
 
 SECRET, CARD, EMAIL, PHONE = "[secret]", "[card]", "[email]", "[phone]"
+LONG = 20_000  # Characters. In longer text, the slow patterns are tried only where they could start.
 
 
 def redact(value: Any) -> Any:
@@ -39,14 +40,42 @@ def redact(value: Any) -> Any:
 def _text(text: str) -> str:
     if not text.isascii():
         text = text.encode(errors="replace").decode()  # Half of a surrogate pair can be neither printed nor sent.
-    for _ in range(4):  # A short marker can bring a second secret within reach of a label, so look again.
-        before, cues = text, _cues_in(text)
-        for pattern in PATTERNS.values() if cues else ():
-            if not cues.isdisjoint(pattern.cues.split()):
-                text = re.sub(pattern.regex, pattern.replacement, text)
+    if (hidden := _once(text)) == text:
+        return text
+    return _again(hidden) if len(text) < LONG else re.sub(MARKED_LINES, lambda lines: _again(lines[0]), hidden)
+
+
+def _again(text: str) -> str:
+    """A short marker can bring a second secret within reach of a label, so look again."""
+    for _ in range(3):
+        before, text = text, _once(text)
         if text == before:
             break
     return text
+
+
+def _once(text: str) -> str:
+    cues = _cues_in(text)
+    for pattern in PATTERNS.values() if cues else ():
+        if not cues.isdisjoint(pattern.cues.split()):
+            slow = pattern.starts and len(text) >= LONG
+            text = _at_starts(pattern, text) if slow else re.sub(pattern.regex, pattern.replacement, text)
+    return text
+
+
+def _at_starts(pattern: "Pattern", text: str) -> str:
+    """What `re.sub` gives, without trying the pattern at every character."""
+    lower = text.replace("İ", "i").lower()  # The one letter that would become two, and shift all that follows.
+    places = sorted(found.start() for word in pattern.starts.split() for found in re.finditer(re.escape(word), lower))
+    match_at, replacement, pieces, done, tried = re.compile(pattern.regex).match, pattern.replacement, [], 0, 0
+    for place in places:
+        for start in range(max(place - pattern.reach, tried), place + 1):
+            tried = start + 1
+            if match := match_at(text, start):
+                pieces += text[done:start], replacement(match) if callable(replacement) else match.expand(replacement)
+                done = tried = match.end()
+                break
+    return "".join([*pieces, text[done:]])
 
 
 _short_text = lru_cache(4096)(_text)  # A table repeats its field names, and many of its values, in every row.
@@ -88,7 +117,7 @@ def _is_prose(word: str) -> bool:
 
 def _looks_secret(word: str) -> bool:
     """It mixes letters with digits or symbols, and is not an id, a version, a time or a file."""
-    mixed = re.search(r"[^\W\d_]", word) and re.search(r"\d|[!#$%^&@*]\w|\w[#$%^&@]", word)
+    mixed = not word.isalpha() and re.search(r"[^\W\d_]", word) and re.search(r"\d|[!#$%^&@*]\w|\w[#$%^&@]", word)
     return bool(mixed) and not re.fullmatch(words.HARMLESS, word) and not re.fullmatch(words.PLACEHOLDER, word)
 
 
@@ -147,7 +176,7 @@ def _phone(match: re.Match[str]) -> str:
 
 def _is_named(match: re.Match[str]) -> bool:
     """Whether the words just before a number call it an order, an invoice or the like."""
-    return bool(re.search(rf"(?i){words.NAMES_A_NUMBER}$", match.string[max(0, match.start() - 30) : match.start()]))
+    return bool(re.search(rf"(?i){words.NAMES_A_NUMBER}", match.string[max(0, match.start() - 30) : match.start()]))
 
 
 # The patterns, in the order in which they run.
@@ -157,8 +186,11 @@ class Pattern(NamedTuple):
     cues: str  # The pattern runs only on text that holds one of these, in any case.
     regex: str
     replacement: str | Callable[[re.Match[str]], str]
+    starts: str = ""  # For a slow pattern: every match starts with one of these, in any case,
+    reach: int = 0  # or at most this many characters before one.
 
 
+MARKED_LINES = r"(?m)^(?:.*\[(?:secret|card|email|phone)\].*\s*)+.*"  # With the next, where a label's value may be.
 START = r"(?:(?<![\w\\-])|(?<=\\[nrt]))"  # A word starts here, perhaps after an escaped line break in JSON.
 NINE_DIGITS, LONG_WORD = "<nine-digits>", "<long-word>"  # Two cues that are shapes.
 GAP = r"[ \xa0.–-]{1,3}"  # Between two groups of digits.
@@ -168,6 +200,7 @@ IS = r"(?: (?:for|to|on|of)(?: \S{1,40}){1,5}?)?(?: (?:is|was|ist|es|est)(?: now
 PASSWORD, KEY = rf"(?:{words.PASSWORD})", rf"(?:{words.KEY})"
 LABEL = rf"(?:{PASSWORD}|{words.NAMED_KEY})"  # Sure to mean a secret, even in a sentence.
 LABELS = f"{words.PASSWORD_CUE} {words.KEY_CUE}"
+LABEL_STARTS = f"{words.PASSWORD_START} {words.KEY_START}"
 # What joins a name to its value in YAML, JSON, code or XML.
 EQUALS = r"""(?:"?,?\s{1,20}"?value"?: ?|\\?["']\]? ?(?:=>|[:=]) ?(?=\\?["'])| ?=>? (?=\S)|=|>(?=[^<]{1,200}</))"""
 SETTING = r"""\{[^}\n]{1,200}\}|(?:(?![;&][\w ]{1,30}=|[;,)]?(?:\s|$)|</|\\[nrt"])[^"])+"""  # Up to the next one.
@@ -214,14 +247,17 @@ PATTERNS = {
         f"{LABELS} sig= signature code= session",
         rf"(?i)(?P<label>(?:{PASSWORD}|{KEY}|{words.IN_A_URL}){EQUALS})(?P<value>{QUOTED}|{SETTING})",
         _assigned,
+        f"{LABEL_STARTS} sig -sig code",
     ),
     # my password is "open sesame", api_key: 'x'
-    "quotation": Pattern(LABELS, rf"(?i)(?P<label>{LABEL}(?:{IS}| to)? )(?P<value>{QUOTED})", _assigned),
+    "quotation": Pattern(LABELS, rf"(?i)(?P<label>{LABEL}(?:{IS}| to)? )(?P<value>{QUOTED})", _assigned, LABEL_STARTS),
     # ana@example.com, ana%40example.com
     "mail address": Pattern(
         r"@ %40 \u0040",
         rf"{MAILBOX}(?:@|%40|\\u0040){DOMAIN}",
         EMAIL,
+        r"@ %40 \u0040",
+        reach=100,
     ),
     # password: sunshine, the passphrase for the vault is correct horse battery staple
     "announcement": Pattern(
@@ -229,6 +265,7 @@ PATTERNS = {
         rf"""(?i)(?P<label>(?:{LABEL}{IS}|{words.CHANGED_TO})(?:\s{{1,9}}|(?<=:)))"""
         rf"(?P<value>{BARE}{MORE_WORDS})",
         _announced,
+        f"{LABEL_STARTS} changed set updated",
     ),
     # PIN 4821, the verification code is 493 021
     "short code": Pattern(
@@ -241,12 +278,14 @@ PATTERNS = {
         "log sign cred user",
         rf"(?P<label>(?i:{words.LOGIN})(?:\S{{1,60}} [/|] |[\w.@\[\]-]{{1,60}}[/:]))(?P<value>{BARE})",
         lambda match: match["label"] + _hide_lookalikes(match["value"], 6),
+        "log sign cred user",
     ),
     # I tried the password Tr0ub4dor&3 twice
     "near a password": Pattern(
         words.PASSWORD_CUE,
         rf"(?im){PASSWORD}s?\b(?:(?!{PASSWORD}).){{0,60}}\S*(?:\s{{1,4}}\S+$)?",
         lambda match: _hide_lookalikes(match[0], 6),
+        words.PASSWORD_START,
     ),
     # Tr0ub4dor&3 is my password, use Tr0ub4dor&3 to log in
     "before a password": Pattern(
@@ -259,6 +298,7 @@ PATTERNS = {
         words.KEY_CUE,
         rf"(?i)(?:{KEY}|\bkey)s?\b(?:(?!{KEY}).){{0,40}}\S*",
         lambda match: _hide_lookalikes(match[0], 10),
+        words.KEY_START,
     ),
     # wJalrXUtnFEMI/K7MDENG/bPxRfiCYEXAMPLEKEY, with no label at all
     "random text": Pattern(LONG_WORD, r"(?:(?<![A-Za-z\d+/\\])|(?<=\\[nrt]))[A-Za-z\d+/]{32,}={0,2}", _random),

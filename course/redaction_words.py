@@ -1,4 +1,7 @@
-"""The vocabulary that `redaction.py` reads. A cue is a cheap piece of every word in the list beside it."""
+"""The vocabulary that `redaction.py` reads. A cue is a cheap piece of every word in the list beside it.
+
+A start is how such a word begins. A label that is added needs both.
+"""
 
 # Tables that reduce a text to its shape.
 DIGITS_TO_ZERO = bytes.maketrans(b"123456789", b"0" * 9)
@@ -11,6 +14,7 @@ PASSWORD = (
     r"(?<=[_.])pass(?![a-z])|(?<![a-z])pass(?=\W?[:=])"
 )
 PASSWORD_CUE = "pass pw p/w contraseñ"
+PASSWORD_START = f"{PASSWORD_CUE} mot"
 NAMED_KEY = (
     r"(?:api|access|secret|private|account|licen[cs]e|signing|encryption|master|subscription)[ _-]?key|"
     r"(?:client|app|api|jwt|webhook|shared)[ _-]?secret|(?:auth|access|refresh|api|session|bot)-?token|"
@@ -18,6 +22,7 @@ NAMED_KEY = (
 )
 KEY = rf"{NAMED_KEY}|(?<!\[)secret|(?<!page_)(?<!page)(?<!next_)(?<!next)token|credentials?|creds"
 KEY_CUE = "key secret token cred"
+KEY_START = f"{KEY_CUE} ap acc auth bot client encry jwt licen master private refresh session shared sign subs webhook"
 IN_A_URL = r"(?<=[?&])(?:key|sig|signature|code(?==[^&\s]{12}))|-signature|session_?id"
 SHORT_CODE = (
     r"(?:(?<![a-z])(?:pin|cv[vc]2?|t?otp)(?: number| code)?|"
@@ -51,9 +56,9 @@ NAMES_A_PHONE = (
     r"(?:[ _](?:number|no|is|on|at|back|me)){0,3}\W{1,4}"
 )
 PHONE_CUE = "tel phone mobile cell whatsapp fax call ring text reach number"
-NAMES_A_NUMBER = (
+NAMES_A_NUMBER = (  # The end of a sentence or a line parts a name from a number: "Please file a ticket. 555..."
     r"(?:order|invoice|tracking|ticket|case|ref|reference|serial|sku|imei|transaction|build|(?<![a-z])id)"
-    r"(?: number| no| id)?(?: is)?\W{1,4}"
+    r"(?: number| no\.?| id|(?<=ref)\.)?(?: is)?(?:[^\w.,;!?\r\n]{1,4}|:\s{1,3})\Z"
 )
 NAMES_AN_ID = (
     r"\b(?:\w{0,20}_id|id|trace|span|request|commit|build|version|order|invoice|ticket|error|user|username|host|pod|"

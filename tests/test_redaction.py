@@ -1,4 +1,5 @@
 import json
+import random
 import re
 from pathlib import Path
 
@@ -6,6 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from course import redaction
 from course.redaction import PATTERNS, redact
 
 
@@ -50,6 +52,32 @@ def test_innocent_text_is_intact(text):
 )
 def test_the_text_around_a_secret_stays(text, hidden):
     assert redact(text) == hidden
+
+
+@pytest.mark.parametrize("before", ["Please file a ticket.\n", "Close my case. ", "About the invoice\n", "My order, "])
+def test_a_word_in_an_earlier_clause_does_not_name_a_number(before):
+    assert redact(f"{before}5555 5555 5555 4444") == f"{before}[card]"
+    assert redact(f"{before}+44 20 7946 0958") == f"{before}[phone]"
+
+
+@pytest.mark.parametrize("name", ["Order ", "order no. ", "Ref. ", "Invoice number:\n", '"id": "', "ticket #"])
+def test_a_named_number_is_intact(name):
+    assert redact(f"{name}5555555555554444") == f"{name}5555555555554444"
+
+
+@pytest.mark.parametrize("between", ["\n", "\r\n\r\n", " ", "\\n"])
+def test_the_short_cuts_for_long_text_change_nothing(between, monkeypatch):
+    # Every word of the labels' own patterns is tried as a label, so one that is added without its start fails here.
+    names = re.findall(r"[a-zñ/][a-zñ/ ]+", redaction.PASSWORD + redaction.KEY.replace("[cs]", "c"))
+    labels = [f"{name.upper()}{end}" for name in names for end in ("", "_key", " secret", "-token")]
+    parts = [f"{label}{joint}Zq7xWalrus91" for label in labels for joint in ("=", " is ", " ")]
+    parts += [*map(unmarked, SECRETS), *INNOCENT, "İ" * 50]
+    random.Random(between).shuffle(parts)
+    text = between.join(part for part in parts if "BEGIN" not in part)  # A key with no end would hide the rest.
+    assert len(text) > redaction.LONG
+    quick = redact(text)
+    monkeypatch.setattr(redaction, "LONG", 10**9)
+    assert quick.splitlines() == redact(text).splitlines()
 
 
 def test_json_stays_json():
