@@ -1,0 +1,36 @@
+"""The first seeds of benchmarks/hostile.py. Its model is random: this tests our rules, and no real model."""
+
+import runpy
+from collections import Counter
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+
+from course import agent, tools
+from course.desks import triage
+
+trials = runpy.run_path(str(Path(__file__).parents[1] / "benchmarks" / "hostile.py"))["trials"]
+
+
+def test_a_hostile_model_breaks_no_promise_at_any_desk():
+    reached = Counter()
+    assert list(trials(range(400), reached)) == []
+    refusals = "unknown_tool invalid_arguments out_of_scope permission_denied repeat over_budget awaiting_approval"
+    assert [status for status in refusals.split() if not reached[f"call {status}"]] == []
+    assert all(reached[f"decision {each}"] for each in ("answer", "escalate", "deny", "propose"))
+
+
+@pytest.mark.parametrize(
+    ("holder", "name", "weakened", "promise"),
+    [
+        (agent, "redact", lambda value: value, "no secret"),
+        (tools, "redact", lambda value: value, "no secret"),
+        (triage, "POLICY", replace(triage.POLICY, on_call=()), "the scope"),
+        (triage, "POLICY", replace(triage.POLICY, on_draft=()), "no lie"),
+        (tools.Dispatcher, "refuse", lambda *_, **__: None, "one result for each call"),
+    ],
+)
+def test_a_missing_guard_is_noticed(holder, name, weakened, promise, monkeypatch):
+    monkeypatch.setattr(holder, name, weakened)
+    assert any(line.endswith(promise) for line in trials(range(0, 800, 4), Counter()))
