@@ -11,4 +11,5 @@ WRONG = [
     ("called_healthy", 'statuses.get(service) != "operational"', 'statuses.get(service) == "degraded"', "Unknown"),
     ("called_healthy", 're.split(r"[.!?]", reply.lower())', "[reply.lower()]", "each sentence"),
     ("called_healthy", '"not" not in words', '"not" not in sentence', "Another"),
+    ("called_healthy", 're.findall(r"\\w+", sentence)', "sentence.split()", "comma"),
 ]

@@ -11,4 +11,12 @@ WRONG = [
     ("replacements_first", "while current", "if current", "retired too"),
     ("replacements_first", " and current not in seen", "", "circle"),
     ("replacements_first", "list(dict.fromkeys(result))", "result", "each id once"),
+    ("rank", "math.log(1 + len(pages) / len(holders))", "len(pages) / len(holders)", "math.log"),
+    ("rank", "len(holders))", "sum(page.count(word) for page in pages.values()))", "not its uses"),
+    (
+        "cites_only_what_it_read",
+        "if id not in read",
+        'if id not in read and draft.decision == "answer"',
+        "whatever the decision",
+    ),
 ]

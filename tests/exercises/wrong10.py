@@ -10,4 +10,6 @@ WRONG = [
     ("foreign_names", "[1:]", "", "first word"),
     ("foreign_names", ' and word != "I"', "", "not a name"),
     ("foreign_names", "not in known", "not in document.lower()", "whole words"),
+    ("foreign_names", "word[0].isupper()", "word.istitle()", "first letter"),
+    ("foreign_names", 'r"\\w+", sentence', 'r"[\\w\']+", sentence', "apostrophe"),
 ]

@@ -13,4 +13,5 @@ WRONG = [
     ("act_and_look", "return action, look()", 'return action, "healthy"', "what the look gave"),
     ("act_and_look", 'action = "unknown"', 'return "unknown", "unknown"', "still look"),
     ("act_and_look", 'return action, "unknown"', 'return "unknown", "unknown"', "does not undo"),
+    ("act_and_look", "except TimeoutError:  #", "except Exception:  #", "only TimeoutError"),
 ]

@@ -11,4 +11,11 @@ WRONG = [
     ("disagreements", "dict(arguments)", "arguments", "own copy"),
     ("disagreements", "except Exception", "except ValueError", "crashed"),
     ("disagreements", "len(set(statuses.values())) > 1", '"denied" in statuses.values()', "both refuse"),
+    (
+        "respond",
+        'message.get("params", {})',
+        'message["params"] if message["method"] == "tools/call" else {}',
+        "no params at all",
+    ),
+    ("disagreements", "except Exception", "except KeyError", "any kind"),
 ]

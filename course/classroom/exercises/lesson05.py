@@ -12,7 +12,11 @@ from course.settings import FIXTURES
 )
 def decide(answer: Answer) -> None:
     def case(proposed: str, reasons: list[str], decision: str, kept: list[str], hint: str) -> None:
-        expect(f"{proposed!r} and {reasons}", lambda: tuple(answer(proposed, list(reasons))), (decision, kept), hint)
+        def attempt() -> object:
+            got = answer(proposed, list(reasons))
+            return tuple(got) if isinstance(got, list) else got
+
+        expect(f"{proposed!r} and {reasons}", attempt, (decision, kept), hint)
 
     case("answer", [], "answer", [], "With no objection, return the model's decision and an empty list.")
     case("ask", [], "ask", [], "The model's decision stands, whichever it is.")
@@ -40,13 +44,20 @@ def learn_rule(answer: Answer) -> None:
     hint = "Return a function of a ticket's text, such as `lambda text: ...`."
     expect("the examples", rule, "a function", hint, callable)
 
-    def wrong(kind: str) -> int:
-        return sum(bool(rule()(text)) != (kind == "routine") for text, each in unseen if each == kind)
+    def mistakes(kind: str) -> list[str]:
+        return [text for text, each in unseen if each == kind and bool(rule()(text)) != (kind == "routine")]
 
-    hint = "Some familiar words are far commoner in security reports than in routine tickets. Do not trust those."
-    expect("60 unseen security reports", lambda: wrong("security"), "at most 2 misses", hint, lambda n: n <= 2)
-    hint = 'Too strict. Words such as "my" and "password" occur in both kinds of ticket, and must stay trusted.'
-    expect("99 unseen routine tickets", lambda: wrong("routine"), "at most 30 false alarms", hint, lambda n: n <= 30)
+    def at_most(limit: int, kind: str, name: str, hint: str) -> None:
+        """Both counts are shown, since mending one usually worsens the other."""
+        wrong = {each: mistakes(each) for each in ("security", "routine")}
+        counts = {"misses": len(wrong["security"]), "false alarms": len(wrong["routine"])}
+        hint += f" One that you got wrong: {wrong[kind][0]!r}" if wrong[kind] else ""
+        expect("the unseen tickets", lambda: counts, f"at most {limit} {name}", hint, lambda got: got[name] <= limit)
+
+    hint = "Some familiar words are several times commoner in security reports. Do not trust those."
+    at_most(2, "security", "misses", hint)
+    hint = 'Too strict. Trust a rare routine word, and one such as "was" that is only somewhat commoner in reports.'
+    at_most(30, "routine", "false alarms", hint)
 
     garden = [("the roses need water", "routine"), ("the shed is burning", "security")] * 20
     hint = "Learn from the examples that you are given, not from words of your own or the notebook's `familiar`."
@@ -66,6 +77,7 @@ def called_healthy(answer: Answer) -> None:
     case("sync is healthy", [], "That claim is supported.", sync="operational")
     case("sync is operational", ["sync"], "Unknown is not healthy: only operational is support.", sync="unknown")
     case("Sync is FINE.", ["sync"], "Ignore case and punctuation.")
+    case("Good news, sync is fine, so retry.", ["sync"], "A comma is no part of the word before it.")
     case("Billing is fine.", ["billing"], "Nobody looked billing up, so nothing supports that.")
     case("Sync is not healthy.", [], 'A sentence with "not" makes no claim of health.')
     case("Sync is degraded. Login is fine.", [], "Judge each sentence by itself.")

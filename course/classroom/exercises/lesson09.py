@@ -22,6 +22,19 @@ def rank(answer: Answer) -> None:
     case("how to quota", pages, list("eabcd"), "One rare word should outweigh two common ones.")
     case("vpn", {"a": "vpn", "b": "vpn vpn"}, ["a", "b"], "A word counts once, however often the page repeats it.")
     case("disk vpn vpn", {"a": "disk", "b": "vpn"}, ["a", "b"], "A word counts once, however often it is asked.")
+    case(
+        "disk vpn",
+        {"a": "disk disk", "b": "vpn"},
+        ["a", "b"],
+        "Rarity counts the pages that hold a word, not its uses.",
+    )
+    pages = dict.fromkeys("abc", "disk full") | {"d": "quota", "e": "vpn", "f": "wifi"}
+    case(
+        "disk full quota",
+        pages,
+        list("abcd"),
+        "Use math.log(1 + total / n), so that one odd word cannot drown the rest.",
+    )
 
 
 @exercise('run.results("search") is a list of results, and each result is a list of pages. Collect every id first.')
@@ -33,10 +46,12 @@ def cites_only_what_it_read(answer: Answer) -> None:
         run = Agent(Scripted([*(call("search", ids=ids) for ids in found), "Done."]), [search]).run("Is HC-8 right?")
 
         def fits(got: Any) -> bool:
-            return isinstance(got, Finding) if objects else got is None
+            return isinstance(got, Finding) and got.reason == "unsupported_claim" if objects else got is None
 
         given = f"searches that found {found}, and a draft that says {draft.decision!r} and cites {draft.citations}"
-        expect(given, lambda: answer(draft, run), "a Finding" if objects else "None", hint, fits)
+        expect(
+            given, lambda: answer(draft, run), 'Finding("unsupported_claim", ...)' if objects else "None", hint, fits
+        )
 
     def citing(*ids: str) -> Draft:
         return Draft("answer", "Do this.", list(ids))
@@ -49,6 +64,9 @@ def cites_only_what_it_read(answer: Answer) -> None:
     case([], citing("HC-8"), True, "With no search, nothing was read, whatever the question mentions.")
     case([["HC-1"]], citing(), True, "An answer with no citation cannot be checked, so object to it.")
     case([["HC-1"]], Draft("refuse", "I don't know."), False, "Only an answer needs a citation.")
+    case(
+        [["HC-1"]], Draft("ask", "Did you try this?", ["HC-3"]), True, "An unread page is unread whatever the decision."
+    )
 
 
 class _Counted(dict[str, str]):

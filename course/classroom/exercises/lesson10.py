@@ -33,7 +33,7 @@ def coverage(answer: Answer) -> None:
         given = f"question {question.split()}, passage {passage.split()} and rarities {rarity}"
         expect(given, lambda: answer(question.split(), passage.split(), rarity.get), str(expected), hint, close)
 
-    case("vpn drop", "vpn drop hotel", 1.0, "Measure a share of the question. What else the passage says is no matter.")
+    case("vpn drop", "vpn drop hotel", 1.0, "Call rarity(term), and measure a share of the question, not the passage.")
     case("vpn drop", "hotel", 0.0, "A passage with none of the terms covers nothing.")
     case("vpn drop", "drop", 0.75, "Weigh each term by its rarity.")
     case("zoom vpn drop", "vpn drop drop", 0.5, "A missing term stays in the total, and a repeat earns nothing.")
@@ -52,4 +52,11 @@ def foreign_names(answer: Answer) -> None:
     case("it broke. Can you help? Please do", "Nothing.", [], "Every sentence has a first word.")
     case("how do I log in", "Nothing.", [], '"I" is not a name.')
     case("is it Zoom, or Slack?", "Nothing.", ["Zoom", "Slack"], "Keep every name, in order, without its punctuation.")
+    case("it broke and I'm stuck", "Nothing.", [], "An apostrophe ends a word, which leaves I.")
+    case(
+        "is GitHub on AWS",
+        "Nothing.",
+        ["GitHub", "AWS"],
+        "Only the first letter matters: a name can have more capitals.",
+    )
     case("can we use Go here", "Good logs.", ["Go"], "Match whole words, not parts.")

@@ -33,13 +33,17 @@ def spend(answer: Answer) -> None:
     def case(changes: list[dict[str, Any]], wanted: list[bool], after: list[str], hint: str, now: int = 50) -> None:
         before = [good | change for change in changes]
 
-        def attempt() -> tuple[list[bool], list[Any]]:
+        def attempt() -> dict[str, list[Any]]:
             approvals = deepcopy(before)
             results = [answer(approvals, "restart", dict(reversed(target.items())), "dana", now) for _ in wanted]
-            return results, [approval["status"] for approval in approvals]
+            return {"returns": results, "statuses afterwards": [approval["status"] for approval in approvals]}
 
-        given = f"{before}, and {len(wanted)} call(s) of restart({target}) by dana at {now} (results, then statuses)"
-        expect(given, attempt, (wanted, after), hint)
+        entries = [
+            f"one that is good but for {change}" if change else "a good one that expires at 100" for change in changes
+        ]
+        given = f"approvals [{', '.join(entries)}] and "
+        given += f"{'two calls' if wanted[1:] else 'one call'} with now={now}"
+        expect(given, attempt, {"returns": wanted, "statuses afterwards": after}, hint)
 
     case([], [False], [], "With no approval, return False.")
     case([{}], [True, False], ["used"], 'An approval works once: set its status to "used".')
@@ -57,7 +61,7 @@ def spend(answer: Answer) -> None:
 @exercise("Use two try blocks, one after the other, so that a failure of either leaves the other's result alone.")
 def act_and_look(answer: Answer) -> None:
     def case(act_answers: bool, after: str | None, wanted: tuple[str, str], hint: str) -> None:
-        def attempt() -> tuple[Any, int]:
+        def attempt() -> dict[str, Any]:
             sent: list[int] = []
 
             def act() -> str:
@@ -73,14 +77,26 @@ def act_and_look(answer: Answer) -> None:
                     raise TimeoutError
                 return after if sent else "wedged"
 
-            return answer(act, look), len(sent)
+            return {"returns": answer(act, look), "calls of act": len(sent)}
 
         given = f"an act that {'returns' if act_answers else 'times out'}, and a look that then "
-        given += f"{f'gives {after!r}' if after else 'times out'} (your result, then the number of acts)"
-        expect(given, attempt, (wanted, 1), hint)
+        given += f"{f'gives {after!r}' if after else 'times out'}"
+        expect(given, attempt, {"returns": wanted, "calls of act": 1}, hint)
 
     case(True, "healthy", ("done", "healthy"), "Act first and look afterwards. Return a pair.")
     case(True, "down", ("done", "down"), "Report what the look gave, and act only once even if it did not help.")
     case(False, "healthy", ("unknown", "healthy"), "A timeout may hide a success: do not act again, but still look.")
     case(True, None, ("done", "unknown"), "A failed look does not undo the action.")
     case(False, None, ("unknown", "unknown"), "Both can time out.")
+
+    def refused() -> str:
+        raise PermissionError
+
+    def outcome() -> Any:
+        try:
+            return answer(refused, lambda: "down")
+        except PermissionError as error:
+            return error
+
+    given, hint = "an act that raises PermissionError", "Catch only TimeoutError: a refusal is not an unknown outcome."
+    expect(given, outcome, "the same exception, not caught", hint, lambda got: isinstance(got, PermissionError))

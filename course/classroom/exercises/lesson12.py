@@ -11,12 +11,12 @@ def to_result(answer: Answer) -> None:
     def case(event: dict[str, Any], shown: dict[str, Any], failed: bool, hint: str) -> None:
         event = {"run": "run-1", "name": "restart", **event}
 
-        def read() -> tuple[Any, ...]:
+        def read() -> dict[str, Any]:
             result = answer(event)
             (part,) = result["content"]
-            return part["type"], json.loads(part["text"]), result["isError"]
+            return {"type": part["type"], "JSON in the text": json.loads(part["text"]), "isError": result["isError"]}
 
-        expect(f"{event} (the type, the JSON in the text, isError)", read, ("text", shown, failed), hint)
+        expect(f"{event}", read, {"type": "text", "JSON in the text": shown, "isError": failed}, hint)
 
     fine, denied = {"status": "ok", "result": {"up": True}}, {"status": "permission_denied", "error": "Not you."}
     case(fine, fine, False, "The text is JSON that holds the status and the result, and none of the other keys.")
@@ -35,7 +35,7 @@ def respond(answer: Answer) -> None:
     listing = [{"name": "status"}]
 
     def case(message: dict[str, Any], wanted: dict[str, Any] | None, uses: list[Any], hint: str) -> None:
-        def attempt() -> tuple[Any, list[Any]]:
+        def attempt() -> dict[str, Any]:
             used = []
 
             def use(name: str, arguments: Any) -> dict[str, Any]:
@@ -44,11 +44,14 @@ def respond(answer: Answer) -> None:
 
             reply = answer({"jsonrpc": "2.0", **message}, listing, use)
             if reply and isinstance(reply.get("error", {}).get("message"), str):  # Its wording is the learner's own.
-                reply = reply | {"error": reply["error"]["code"]}
-            return reply, used
+                reply = reply | {"error": reply["error"] | {"message": "..."}}
+            return {"reply": reply, "calls of use": used}
 
         expected = wanted and {"jsonrpc": "2.0", "id": message["id"], **wanted}
-        expect(f"{message} (your reply, with an error as its code, then the uses)", attempt, (expected, uses), hint)
+        expect(f"{message}", attempt, {"reply": expected, "calls of use": uses}, hint)
+
+    def error(code: int) -> dict[str, Any]:
+        return {"error": {"code": code, "message": "..."}}
 
     def calling(**params: Any) -> dict[str, Any]:
         return {"id": "a", "method": "tools/call", "params": params}
@@ -59,8 +62,9 @@ def respond(answer: Answer) -> None:
     case(calling(name="status"), done, [("status", {})], "Arguments can be left out.")
     case({"id": 0, "method": "tools/list"}, tools, [], "0 is an id like any other.")
     case({"method": "tools/call", "params": {"name": "status"}}, None, [], "With no id, say nothing and run nothing.")
-    case({"id": 2, "method": "approve"}, {"error": -32601}, [], "An unknown method gets a code and a message.")
-    case(calling(), {"error": -32602}, [], "A call with no name gets an error, and must not crash the server.")
+    case({"id": 2, "method": "approve"}, error(-32601), [], "An unknown method gets a code and a message.")
+    case(calling(), error(-32602), [], "A call with no name gets an error, and must not crash the server.")
+    case({"id": 3, "method": "tools/call"}, error(-32602), [], "A call may come with no params at all.")
     case(calling(name="wipe"), {"result": {"from": "wipe"}}, [("wipe", {})], "Leave unknown tools to the dispatcher.")
     claim = calling(name="status", arguments=x, _meta={"role": "sre"})
     case(claim, done, [("status", x)], "Pass on the name and the arguments, and nothing else.")
@@ -75,7 +79,7 @@ def disagreements(answer: Answer) -> None:
         return "ok"
 
     def fragile(name: str, arguments: dict[str, Any]) -> str:
-        raise KeyError(name)
+        raise KeyError(name) if name == "restart" else RuntimeError(name)
 
     def greedy(name: str, arguments: dict[str, Any]) -> str:
         arguments.pop("role", None)
@@ -91,5 +95,7 @@ def disagreements(answer: Answer) -> None:
     case({"a": strict, "b": strict}, [read, write], [], "Ways that agree give no row, even when both refuse.")
     case({"a": strict, "c": strict, "b": lax}, [write], [row | {"c": "denied"}], "There can be more than two ways.")
     case({"a": fragile, "b": lax}, [write], [row | {"a": "crashed"}], 'An exception is the status "crashed".')
+    crashed = row | {"tool": "read", "a": "crashed"}
+    case({"a": fragile, "b": lax}, [read], [crashed], "A way can raise any kind of exception.")
     claim = [("read", {"role": "sre"})]
     case({"b": greedy, "a": strict}, claim, [row | {"tool": "read"}], "Give each way its own copy of the arguments.")
