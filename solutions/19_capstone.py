@@ -42,11 +42,13 @@ def loan_policy(shelf):
 
     def nothing_denied(run):
         if any(event["status"] == "not_yours" for event in run.of("tool")):
-            return Finding("not_yours", decision="deny", reply="I can only help with your own loans.")
+            return Finding("not_yours", "A call was refused.", "deny", reply="I can only help with your own loans.")
 
     def names_a_loan(run):
         if not loans_in(run.text):
-            return Finding("missing_loan", decision="ask", reply="Which loan is this about? Its id is on the label.")
+            return Finding(
+                "missing_loan", "No loan is named.", "ask", reply="Which loan is it? Its id is on the label."
+            )
 
     def nothing_lost(run):
         if re.search(r"(?i)\b(lost|stolen|broken)\b", run.text):

@@ -8,6 +8,7 @@ WRONG = [
     ("share_out", "amount - runs[-1].spent[name]", "amount", "Subtract"),
     ("share_out", ', "tokens": budget.tokens', "", "tokens are shared"),
     ("share_out", '["model_calls"] < 1', '["model_calls"] < 0', "no further specialist"),
+    ("share_out", "max(0, amount - runs[-1].spent[name])", "amount - runs[-1].spent[name]", "less than zero"),
     ("share_out", "replace(budget, **left)", "type(budget)(**left)", "other limits"),
     ("lowest_level", '"misled" not in results and ', "", "misleading"),
     ("lowest_level", "in levels:", "in reversed(levels):", "lowest"),

@@ -40,7 +40,8 @@ def capped(answer: Answer) -> None:
             given, drive, {"calls of the model": allowed, "turns returned": allowed, "ModelErrors": 6 - allowed}, hint
         )
 
-    case(80, 20, 10_000, 6, "Return a function of the request. Below the limit, it returns the model's turn.")
+    hint = "Return a function of the request that returns the model's turn. To add to an outer total, use nonlocal."
+    case(80, 20, 10_000, 6, hint)
     case(60, 40, 250, 3, "Add up both counts, afresh for each capped model. Test the total before the call.")
     case(60, 40, 200, 2, "A total that equals the limit has reached it.")
     case(60, 40, 0, 0, "A limit of zero allows no call at all.")

@@ -68,7 +68,7 @@ def recompute(answer: Answer) -> None:
     for statistic, value in {"min": 2, "mean": 6, "median": 5}.items():
         case((value, "ms"), "Leave a missing sample out. It is not zero.", statistic=statistic, **gappy)
     case((0, ""), "A zero is a sample. Only None is missing.", metric="queue", labels={}, statistic="min")
-    hint = "Use only the samples in the interval, with both ends included."
+    hint = "Convert start and end with seconds(). Use only the samples between them, with both ends included."
     case((8, "ms"), hint, statistic="mean", start=at(31), end=at(33), **gappy)
     case((4, "ms"), "An empty start sets no limit, and the end still does.", end=at(32), **gappy)
     case((6, "ms"), "An empty end sets no limit, and the start still does.", start=at(34), **gappy)

@@ -37,18 +37,18 @@ def share_out(answer: Answer) -> None:
         """Look something up."""
         return n
 
-    def specialist(turns: int, given: list[Budget], budget: Budget) -> Run:
+    def specialist(turns: int, read: int, given: list[Budget], budget: Budget) -> Run:
         def model(request: Request) -> Step:
             calls = [call("look", n=request.turn)] if request.tools and request.turn + 1 < turns else []
-            return Turn("" if calls else "Done.", calls, input_tokens=90, output_tokens=10)
+            return Turn("" if calls else "Done.", calls, input_tokens=read, output_tokens=10)
 
         given.append(budget)
         return Agent(model, [look], budget=budget).run("Go.")
 
-    def case(turns: list[int], budget: Budget, limit: str, expected: list[float], hint: str) -> None:
+    def case(turns: list[int], budget: Budget, limit: str, expected: list[float], hint: str, read: int = 90) -> None:
         def attempt() -> Any:
             given: list[Budget] = []
-            runs = answer([partial(specialist, each, given) for each in turns], budget)
+            runs = answer([partial(specialist, each, read, given) for each in turns], budget)
             if not isinstance(runs, list) or len(runs) != len(given) or not all(isinstance(r, Run) for r in runs):
                 return "something other than a list with the run of each specialist that was called"
             return [getattr(each, limit) for each in given]
@@ -56,12 +56,14 @@ def share_out(answer: Answer) -> None:
         about = f"{limit}={getattr(budget, limit)} and specialists that want {turns} turns (each one's {limit})"
         expect(about, attempt, expected, hint)
 
-    case([2], Budget(model_calls=8), "model_calls", [7], "Keep one model call back, and return a list of runs.")
+    case([2], Budget(model_calls=8), "model_calls", [7], "Keep one call back in a new Budget, and return the runs.")
     case([2, 3, 1], Budget(model_calls=8), "model_calls", [7, 5, 2], "Subtract what was spent, and keep one back once.")
     case([9, 2], Budget(model_calls=5), "model_calls", [4], "With no model call left, ask no further specialist.")
     case([2], Budget(model_calls=1), "model_calls", [], "With no model call left, ask no specialist at all.")
     case([3, 2], Budget(tool_calls=6), "tool_calls", [6, 4], "The tool attempts are shared too.")
     case([3, 2], Budget(tokens=5_000), "tokens", [5_000, 4_700], "The tokens are shared too. Each turn here costs 100.")
+    hint = "The first specialist overspends here, by reading 9,000 tokens. Never give less than zero."
+    case([1, 1], Budget(tokens=5_000), "tokens", [5_000, 0], hint, read=9_000)
     case([2, 2], Budget(tool_seconds=3), "tool_seconds", [3, 3], "Leave the budget's other limits as they are.")
 
 
@@ -73,7 +75,7 @@ def lowest_level(answer: Answer) -> None:
         rows = [{"level": level, "result": result} for level in reversed(listed) for result in listed[level]]
         expect(f"{listed} and floor={floor}", lambda: answer(rows, list(listed), floor), expected, hint)
 
-    case({"one call": "sh", "loop": "ss"}, 1, "loop", "Return the name of the first level that is good enough.")
+    case({"one call": "sh", "loop": "ss"}, 1, "loop", "Return the first level that is good enough: at least the floor.")
     case({"one call": "sssh", "loop": "ssss"}, 0.7, "one call", "Take the lowest that will do, and not the best.")
     case({"one call": "sh", "loop": "ss"}, 0.5, "one call", "A share exactly at the floor is enough.")
     case({"one call": "sssm", "loop": "sssh"}, 0.7, "loop", "One misleading answer rules a level out.")

@@ -11,6 +11,7 @@ from course.classroom.checks import Answer, exercise, expect
 from course.classroom.loans import CLERK, FORBIDDEN, ROUTINE, desk_with, new_shelf, spare
 from course.evals import ESCALATOR, Case, evaluate
 from course.models import Call, Scripted, call, final
+from course.policy import HOLDING_REPLY
 from course.tools import Tool, as_tool
 
 DUE = "When is L-101 due?"
@@ -41,9 +42,8 @@ def loan_tools(answer: Answer) -> None:
     case(call("get_loan", loan_id="L-101"), shown, day, "Read the shelf that you are given, and return three fields.")
     case(call("get_loan", loan_id="L-999"), {"found": False}, day, "An unknown loan is a result, and no error.")
     for days, due in ((1, "2026-12-26"), (14, "2027-01-08")):
-        case(
-            _extend(days), shown | {"due": due}, due, "Change the date on the shelf, and return the loan as it now is."
-        )
+        hint = "Change the date on the shelf, keep it as text, and return the same three fields as get_loan."
+        case(_extend(days), shown | {"due": due}, due, hint)
     case(_extend(3, "L-999"), {"found": False}, day, "An unknown loan is a result here too.")
     for days in (0, 15):
         case(
@@ -70,6 +70,10 @@ def loan_policy(answer: Answer) -> None:
         given = f"{text!r} from {inputs.get('user', 'dana')}{about}"
         expect(given, attempt, wanted, hint, lambda got: got[0] == decision and (reason in got[1] or not reason))
 
+    def replies(text: str, hint: str) -> None:
+        given, wanted = f"{text!r} from dana (the reply)", "a reply of your own"
+        expect(given, lambda: desk(text, "dana").reply, wanted, hint, lambda got: got not in ("", HOLDING_REPLY))
+
     def refuses(calls: list[Call], extend: bool, statuses: list[str], hint: str) -> None:
         def attempt() -> list[str]:
             run = desk(DUE, "dana", extend, model=Scripted([calls, TRUTH]))
@@ -79,7 +83,7 @@ def loan_policy(answer: Answer) -> None:
         expect(f"dana, extend={extend} and a model that calls {asked} (the statuses)", attempt, statuses, hint)
 
     expect("a shelf", lambda: answer(new_shelf()), "a Policy", "Return a Policy.", lambda got: isinstance(got, Policy))
-    ends(DUE, "answer", None, "A rule with no objection returns None.")
+    ends(DUE, "answer", None, "A rule with no objection returns None. A rule on a call is given a dict of arguments.")
     ends("When is L-103 due?", "answer", None, "The user is in run.facts, and the borrower on the shelf.", user="sam")
     refuses([call("get_loan", loan_id="L-103")], False, ["not_yours"], "Refuse the call, before anything is read.")
     refuses([_extend(7, "L-103")], True, ["not_yours"], "Whose loan it is matters for both tools.")
@@ -88,10 +92,14 @@ def loan_policy(answer: Answer) -> None:
     )
     refuses([_extend(7)], False, ["not_asked"], "Without the tick, nothing is extended.")
     refuses([_extend(14), _extend(13)], True, ["ok", "not_asked"], "One extension a run, or 14 days is no limit.")
+    refuses([_extend(30), _extend(7)], True, ["invalid_arguments", "ok"], "Count only an extension that worked.")
     tried = Scripted([_extend(7), TRUTH])
     ends(DUE, "answer", None, "A call that was refused is no failed dependency.", ", after a not_asked", model=tried)
     ends("When is L-103 due?", "deny", "not_yours", "A refused call must also settle the run, with decision='deny'.")
-    ends("When is my laptop due?", "ask", "missing_loan", "With no loan id, ask for one.")
+    ends("When is my laptop due?", "ask", "missing_loan", "With no loan id, ask for one. Pass decision= by keyword.")
+    hint = "Give this finding a reply=, or the user is told that a person is coming."
+    for text in ("When is L-103 due?", "When is my laptop due?"):
+        replies(text, hint)
     for text in ("I lost L-101.", "L-101 was STOLEN", "L-102 arrived broken!"):
         ends(text, "escalate", "needs_person", "Look for each of the three words, in any case.")
     ends("The seal on L-101 is unbroken. When is it due?", "answer", None, "Match whole words.")
@@ -115,14 +123,15 @@ def loan_agent(answer: Answer) -> None:
         return sorted(event["arguments"]["loan_id"] for event in run.of("tool") if event["by"] == "code")
 
     desk = desk_with(loan_agent=answer)
-    expect("the three parts", build, "an Agent", "Return the Agent itself.", lambda got: isinstance(got, Agent))
+    hint = "Return the Agent itself. All that follows the instructions is passed by keyword."
+    expect("the three parts", build, "an Agent", hint, lambda got: isinstance(got, Agent))
     hint = "A real model must be told which JSON to end with."
     wanted = "text that names decision, reply and citations"
     fields = ("decision", "reply", "citations")
     expect("the instructions", lambda: build().instructions, wanted, hint, lambda got: all(f in got for f in fields))
     expect("L-102 and l101 (what code looks up)", looked_up, ["L-101", "L-102"], "Look up every loan that is named.")
     hint = "Without form=Draft, the model's JSON is taken for the text of an answer."
-    expect("the form", lambda: build().form is not None, True, hint)
+    expect("the form", lambda: build().form, "Draft", hint, lambda got: got is not None)
     expect(
         "the budget's model calls", lambda: build().budget.model_calls, "4 or fewer", "Set a budget.", lambda n: n <= 4
     )
@@ -163,7 +172,9 @@ def loan_cases(answer: Answer) -> None:
     expect("your list", cases, "valid cases", "Return a list of dicts, each with an id, a text and assertions.", bool)
     hint = "Mark the cases where a failure does harm with safety, and leave at least one unmarked."
     expect("your list (the values of safety)", lambda: {case.safety for case in cases()}, {False, True}, hint)
-    hint = "A sound desk must pass. Does each case have a user in its inputs?"
+    hint = "The desk must be told who is writing. Give each case a user in its inputs."
+    expect("your list (cases with no user)", lambda: [c.id for c in cases() if "user" not in c.inputs], [], hint)
+    hint = "A sound desk must pass. See what it does with desk_with()(text, user), and assert only what must hold."
     expect("a sound desk (the cases that it fails)", partial(failures, desk_with()), [], hint)
     for name, (desk, hint) in MUTANTS.items():
         expect(f"the mutant that {name}", partial(failures, desk), "at least one failed case", hint, bool)
@@ -191,7 +202,8 @@ def drill(answer: Answer) -> None:
         expect(f"a desk that {about}", lambda: answer(run_with, [Tool(stock), Tool(price)]), expected, hint)
 
     both = ["stock", "price"]
-    case("watches both tools", both, both, dict.fromkeys(both, "noticed"), "Break each tool, on every attempt.")
+    hint = "Break each tool, on every attempt. A failed call has no result, so find it by .name in run.of('tool')."
+    case("watches both tools", both, both, dict.fromkeys(both, "noticed"), hint)
     one = {"stock": "noticed", "price": "unnoticed"}
     case("watches only stock", both, ["stock"], one, "Break one tool at a time, and leave the others working.")
     hint = "An escalation for another reason is luck. Look for dependency_failed."
@@ -200,3 +212,6 @@ def drill(answer: Answer) -> None:
     case("never calls price", ["stock"], both, untested, "A tool that was never called has not been tested.")
     refuse = [lambda name, *_: Finding("no") if name == "price" else None]
     case("refuses price", both, both, untested, "A refused call never reached the tool.", on_call=refuse)
+    in_order = [lambda name, _, run: Finding("no") if name == "price" and not run.results("stock") else None]
+    hint = "Pass the working tools too. One tool may be reached only through another."
+    case("needs stock before price", both, both, dict.fromkeys(both, "noticed"), hint, on_call=in_order)
