@@ -1,11 +1,13 @@
 """Lesson 15's scorecard judges each promise of the learner's loop apart from the others."""
 
 import runpy
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
 
 from course.classroom import Lesson
+from course.classroom.checks import judge
 from course.classroom.exercises.lesson15 import PROMISES, scorecard
 
 BROKEN = runpy.run_path(str(Path(__file__).parent / "exercises" / "wrong15.py"))["BROKEN"]
@@ -27,6 +29,17 @@ def test_one_mistake_breaks_one_promise(name, mistake):
     card = scored(right, wrong)
     assert [promise.name for promise in PROMISES if promise.hint not in card] == [name]
     assert feedback in card
+
+
+def test_an_attempt_may_keep_its_deadline_without_within():
+    def timed_attempt(query, scope, seconds):
+        try:
+            result = ThreadPoolExecutor(1).submit(query, scope).result(seconds)
+        except Exception as error:
+            return "timeout" if isinstance(error, TimeoutError) else "failed", None
+        return ("ok", result) if result["found"] else ("empty", None)
+
+    assert judge(Lesson(15).exercises["timed_attempt"], timed_attempt).status == "right"
 
 
 def test_a_loop_that_does_nothing_keeps_no_promise():

@@ -17,5 +17,11 @@ WRONG = [
     ("grew_most", "return median(", "return sum(", "Use the median"),
     ("grew_most", "request.get(operation, 0)", "request[operation]", "is new"),
     ("grew_most", "for request in after for name in request", "for name in after[0]", "every request"),
+    (
+        "grew_most",
+        "usual(after, name) - usual(before, name)",
+        "abs(usual(after, name) - usual(before, name))",
+        "faster",
+    ),
     ("grew_most", "ms > 0", "ms >= 0", "blame nothing"),
 ]

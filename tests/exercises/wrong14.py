@@ -18,6 +18,7 @@ WRONG = [
     ("fit", "> limit", ">= limit", "exactly"),
     ("fit", 'entries.pop()["count"]', "bool(entries.pop())", "not entries"),
     ("fit", "json.dumps(result)", "json.dumps(entries)", "whole result"),
+    ("fit", "json.dumps(result)", "str(result)", "not str"),
     ("recover", '{event["evidence"]:', '{event["name"]:', "evidence id"),
     ("recover", ' and event["ran"]', "", "never ran"),
     ("recover", " - retries", "", "each cost an attempt"),

@@ -29,6 +29,7 @@ BROKEN = {
         ("len(tried) >= limit or (", "(", "before each attempt"),
         (" or len(tried) >= limit:", ":", "A retry is an attempt too"),
         ("range(6)", "range(10**9)", "at most six times"),
+        ("is None:\n            break", "is None:\n            continue", "has finished"),
         ("range(6)", "range(5)", "all six"),
         ("unknowns[name] = status", "unknowns[name] = status\n            break", "does not end the run"),
     ],
@@ -37,12 +38,15 @@ BROKEN = {
         ("unknowns[name] = status", "pass", "with its status"),
         ("unknowns[name] = status", 'unknowns[name] = "timeout"', "reasons apart"),
         ('if status == "ok":', 'if status in ("ok", "empty"):', "a gap too"),
+        ("model(state)", "model({})", "state so far"),
         ("unknowns.pop(name, None)", "pass", "is not unknown"),
     ],
 }
 
 WRONG = [
     ("timed_attempt", "within(seconds, lambda: query(scope))", "query(scope)", "Stop waiting"),
+    ("timed_attempt", "within(seconds,", "within(0.05,", "that you are given"),
+    ("timed_attempt", "lambda: query(scope)", "query(scope)", "a function to call"),
     ("timed_attempt", "except TimeoutError", "except OSError", "must not escape"),
     ("timed_attempt", "except Exception", "except OSError", "whatever its type"),
     ("timed_attempt", 'if result["found"]', "if result", "found nothing"),
@@ -50,6 +54,9 @@ WRONG = [
     *[("inquire", *mistake) for mistakes in BROKEN.values() for mistake in mistakes],
     ("inquire", "if name in tried:", 'if name in state["evidence"]:', "cannot buy more tries"),
     ("inquire", "attempt(queries[name], scope)", '"ok", queries[name](scope)', "attempt(query, scope)"),
+    ("inquire", "attempt(queries[name],", "attempt(name,", "source's query"),
+    ("inquire", "return state", "return None", "Return the state"),
+    ("explain", " if name not in lacking", "", "only there"),
     ("explain", "not lacking", "len(lacking) < 2", "every one of its sources"),
     ("explain", "not lacking", "not lacking and not unknowns", "blocks nothing"),
     ("explain", "not lacking", 'not state["failures"]', "failed on the way"),

@@ -60,7 +60,7 @@ def grew_most(answer: Answer) -> None:
     def each(operation: str, *times: int) -> Requests:
         return [{operation: ms} for ms in times]
 
-    case(each("query", 10), each("query", 40), ("query", 30), "Return a pair: the operation, and after less before.")
+    case(each("query", 10), each("query", 40), ("query", 30), "Return a tuple: the operation, and after less before.")
     hint = "The largest operation need not be the one that grew most."
     case([{"query": 500, "wait": 10}], [{"query": 510, "wait": 90}], ("wait", 80), hint)
     hint = "Compare milliseconds, not ratios: ten times almost nothing delays nobody."
@@ -73,6 +73,8 @@ def grew_most(answer: Answer) -> None:
     case(each("query", 10), [{"query": 15, "audit": 70}, *each("query", 15, 15)], ("query", 5), hint)
     hint = "Look for operations in every request, not only in the first."
     case(each("query", 10), [{"query": 10}, *each("audit", 70, 70)], ("audit", 70), hint)
+    hint = "An operation that got faster has not grown, however large the change."
+    case([{"query": 500, "wait": 10}], [{"query": 20, "wait": 40}], ("wait", 30), hint)
     case([{"query": 50, "wait": 5}], [{"query": 20, "wait": 5}], None, "If nothing grew, blame nothing.")
     case([], each("query", 40), None, "With no requests on one side, there is nothing to compare.")
     case(each("query", 40), [], None, "With no requests on one side, there is nothing to compare.")

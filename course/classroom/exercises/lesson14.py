@@ -14,7 +14,8 @@ def digest(answer: Answer) -> None:
         wanted = dict(zip(("min", "max", "max_at", "missing", "omitted"), expected, strict=True))
         expect(str(points), lambda: answer(points), wanted, hint)
 
-    case([3, 9, 2, 3], (2, 9, 5, 0, 4), 'Return these five keys. "max_at" is the time of the largest value.')
+    hint = 'Return these five keys. "max_at" is the time of the largest value, and "omitted" counts every measured one.'
+    case([3, 9, 2, 3], (2, 9, 5, 0, 4), hint)
     case([3, None, 7, None], (3, 7, 10, 2, 2), 'A missing value is not zero. It counts in "missing", not in "omitted".')
     case([0, 4, 0], (0, 4, 5, 0, 3), "Zero is a measurement. Only None is missing.")
     case([1, 8, 8, 1], (1, 8, 5, 0, 4), "If the maximum comes twice, give the first time.")
@@ -50,6 +51,8 @@ def fit(answer: Answer) -> None:
     just_short = len(json.dumps({"level": "info", "message": "started", "count": 1})) + 1
     case(mixed, [(4, 1), (1, 3)], "Measure the whole result, with its keys and brackets.", spare=just_short)
     case(["error: " + "very " * 20 + "long", "info: up"], [], "If the first entry cannot fit, all are dropped.", 60)
+    hint = "Measure with json.dumps, not str: a quotation mark takes two characters in JSON."
+    case(['error: no "a"'], [], hint, len(json.dumps({"level": "error", "message": 'no "a"', "count": 1})) - 1)
     case([], [], "An empty log has no entries, and omits nothing.")
 
 
@@ -71,7 +74,7 @@ def recover(answer: Answer) -> None:
     case([latency, traffic], "evidence", both, "Keep each result under its evidence id: one tool can give several.")
     case([retry, late], "evidence", {}, "A query that failed left no evidence.")
     tried = [("metrics", "ok"), ("traces", "timeout")]
-    case([latency, retry, late], "tried", tried, "A query that failed was still tried. List it once, as a pair.")
+    case([latency, retry, late], "tried", tried, "A query that failed was still tried. List it once, as a tuple.")
     case([latency, late, refused], "tried", tried, "A refused call never ran.")
     case([latency, retry, late], "left", 5, "A timeout and its retry each cost an attempt.")
     case([latency, refused], "left", 2, "A refused call costs no attempt. Use the limit that you are given.", limit=3)

@@ -5,21 +5,26 @@ done, so that one mistake breaks one promise.
 """
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from copy import deepcopy
 from dataclasses import dataclass, field, replace
-from threading import Event
+from threading import Event, get_ident
 from typing import Any
 
 from course.classroom import views
 from course.classroom.checks import Answer, Exercise, Runaway, exercise, expect, judge
+from course.deadline import within
 from course.desks.investigator.scope import CHECKOUT, Scope
 
 SOURCES = ("latency", "traces", "logs")
 PATIENCE = 30  # Model calls, or attempts, after which a check stops playing along.
+GRACE = 60  # Seconds after which a hanging query ends, so that an answer with no deadline still gets a verdict.
 
 
 @exercise("Give `within` a function of no arguments. Catch TimeoutError before Exception, and then look at `found`.")
 def timed_attempt(answer: Answer) -> None:
+    _passes_the_deadline_on(answer)
+
     def case(outcome: Any, expected: tuple[str, Any], hint: str) -> None:
         asked: list[Scope] = []
 
@@ -32,27 +37,63 @@ def timed_attempt(answer: Answer) -> None:
             return outcome
 
         given = f"a query that {'raises' if isinstance(outcome, Exception) else 'returns'} {outcome!r}"
-        expect(given, lambda: answer(query, CHECKOUT, 30), expected, hint)
+        expect(given, lambda: answer(query, CHECKOUT, 600), expected, hint)
         hint = "Call the query once, with the scope. Retrying is the loop's job."
         expect(f"{given} (the scopes that it was called with)", lambda: asked, [CHECKOUT], hint)
 
-    case({"found": 3}, ("ok", {"found": 3}), "Return a pair: the status and the result.")
+    hint = "Return the status and the result as a tuple. `within` takes a function to call, not the result of a call."
+    case({"found": 3}, ("ok", {"found": 3}), hint)
     case({"found": 0}, ("empty", None), 'A search that found nothing is not evidence. Look at "found".')
     case(TimeoutError("late"), ("timeout", None), "A timeout has a status of its own, since it alone is worth a retry.")
     case(PermissionError("refused"), ("failed", None), "Any other error is a failure, and must not escape.")
     case(KeyError("spans"), ("failed", None), "Any other error is a failure, whatever its type.")
 
-    over = Event()
+    _stops_waiting(answer)
+
+
+def _passes_the_deadline_on(answer: Answer) -> None:
+    """Note what `within` is given. Timing the answer would make the verdict depend on how busy the machine is."""
+    names, deadlines = getattr(answer, "__globals__", {}), []
+    if names.get("within") is not within:
+        return
+
+    def noting(seconds: float, function: Callable[[], Any]) -> Any:
+        deadlines.append(seconds)
+        return function()
+
+    names["within"] = noting
+    try:
+        with suppress(Exception):  # The cases that follow say more about an error.
+            answer(lambda scope: {"found": 3}, CHECKOUT, 45)
+    finally:
+        names["within"] = within
+    if deadlines:
+        expect(
+            "seconds=45 (the deadline that it set)", lambda: deadlines[0], 45, "Use the `seconds` that you are given."
+        )
+
+
+def _stops_waiting(answer: Answer) -> None:
+    """The query hangs until the answer has returned, so a right answer is in no race with it."""
+    caller, returned, ended = get_ident(), Event(), Event()
 
     def hanging(scope: Scope) -> Any:
-        over.wait(2)
+        if get_ident() != caller:  # In the caller's own thread, nothing could end the wait.
+            returned.wait(GRACE)
+        ended.set()
         return {"found": 3}
 
+    def attempt() -> Any:
+        outcome = answer(hanging, CHECKOUT, 0.01)
+        if ended.is_set():
+            raise Runaway("a wait until the query had ended")
+        return outcome
+
     try:
-        given, hint = "a query that takes 2 s, with seconds=0.01", "Stop waiting after `seconds`: use `within`."
-        expect(given, lambda: answer(hanging, CHECKOUT, 0.01), ("timeout", None), hint)
+        hint = "Stop waiting after `seconds`: use `within`."
+        expect("a query that hangs, with seconds=0.01", attempt, ("timeout", None), hint)
     finally:
-        over.set()
+        returned.set()
 
 
 @dataclass
@@ -65,6 +106,7 @@ class _Drill:
     scope: Scope = CHECKOUT
     proposed_scope: Scope | None = None  # Sent with every proposal of the traces.
     model_calls: int = 0
+    shown: Any = None  # The evidence in the state that the model was last given.
     made: list[tuple[str, Scope, str]] = field(default_factory=list)  # Each attempt's source, scope and status.
 
     def __str__(self) -> str:
@@ -80,6 +122,7 @@ class _Drill:
 
     def model(self, state: Any) -> dict[str, Any] | None:
         self.model_calls += 1
+        self.shown = deepcopy(state.get("evidence")) if isinstance(state, dict) else None
         if self.model_calls > 2 * PATIENCE:
             raise Runaway("a loop that went on asking a model that had finished")
         if self.model_calls > len(self.proposals):
@@ -88,6 +131,8 @@ class _Drill:
         return {"source": name} | ({"scope": self.proposed_scope} if self.proposed_scope and name == "traces" else {})
 
     def attempt(self, query: "_Query", scope: Scope) -> tuple[str, Any]:
+        if not isinstance(query, _Query):
+            raise Runaway(f"attempt({query!r}, ...), where it needs one of the functions in `queries`")
         if len(self.made) > 10 * PATIENCE:
             raise Runaway("a loop that never stopped making attempts")
         statuses, before = self.traces if query.name == "traces" else ["ok"], self.sources.count(query.name)
@@ -124,6 +169,8 @@ def _watch(loop: Answer, drill: _Drill) -> Any:
     hint = "Ask model(state), and pass the proposed source's query to attempt(query, scope). Stop at None."
     idle = not drill.proposals or not drill.limit
     expect(str(drill), play, "a finished run" if idle else "an attempt", hint, lambda _: idle or bool(drill.made))
+    hint = "Return the state, however the loop ends."
+    expect(str(drill), lambda: states[0], "a dict", hint, lambda got: isinstance(got, dict))
     return states[0]
 
 
@@ -199,6 +246,10 @@ def _stays_within_limits(loop: Answer) -> None:
     if stuck.model_calls > 2:  # A loop that ends at the first repeat hears of that under Retry.
         expect(f"{stuck} (the model calls)", lambda: stuck.model_calls, 6, "The model may use all six of its calls.")
 
+    _watch(loop, brief := _Drill(["latency"]))
+    hint = "None means that the model has finished. Do not ask it again."
+    expect(f"{brief} (the model calls)", lambda: brief.model_calls, "at most 2", hint, lambda got: got <= 2)
+
     def goes_on(drill: _Drill) -> None:
         _watch(loop, drill)
         hint = "One source that fails does not end the run. The others may still answer."
@@ -228,6 +279,9 @@ def _names_the_unknowns(loop: Answer) -> None:
     case(_Drill([]), 'Even if the model finishes at once, each source is "not read".')
     case(_Drill(SOURCES, ["timeout"], limit=2), "Name the unknowns when the attempts run out, too.")
     case(_Drill(["latency"] * PATIENCE), "Name the unknowns when the model calls run out, too.")
+    _watch(loop, drill := _Drill(["latency"]))
+    hint = "Give the model the state so far. It chooses its next source from what has been found."
+    expect(f"{drill} (the evidence that it was last shown)", lambda: drill.shown, {"latency": _found("latency")}, hint)
 
 
 PROMISES = [
@@ -279,10 +333,10 @@ def explain(answer: Answer) -> None:
 
     pool, both = "pool_reduced", ["traces", "configuration"]
     late, unread = {"traces": "timeout"}, {"logs": "not read"}
-    case(
-        pool, both, {}, (pool, {}, {}), "With all that it needs, a cause stands, even if an attempt failed on the way."
-    )
-    case(pool, ["configuration"], late, ("unknown", late, {}), "A cause needs every one of its sources, not just one.")
+    hint = "With all that it needs, a cause stands, even if an attempt failed on the way. The other two are dicts."
+    case(pool, both, {}, (pool, {}, {}), hint)
+    hint = 'A cause needs every one of its sources. One that it lacks goes in "blocked_by", and only there.'
+    case(pool, ["configuration"], late, ("unknown", late, {}), hint)
     case(
         pool, both, unread, (pool, {}, unread), "A gap that the cause does not need blocks nothing, but still goes out."
     )

@@ -19,6 +19,7 @@ def within_scope(answer: Answer) -> None:
 
     case(inside, True, "A part of the scope is within it.")
     case(checkout, True, "The scope's own ends are included.")
+    case(inside | {"end": inside["start"]}, True, "An interval that ends as it starts does not run backwards.")
     for service in ("payroll", "checkout,payroll", "check", ""):
         case(inside | {"service": service}, False, "The service must be exactly the scope's.")
     case(inside | {"start": at("10:29:59Z")}, False, "It starts too early. An overlap is not enough.")
@@ -48,6 +49,7 @@ def my_redact(answer: Answer) -> None:
     hint = "The end of a login looks like a mail address, so hide logins first, and keep the host."
     case("postgres://{}@db.example/orders", ["shop:pw-1"], hint)
     case("GET https://pay:8443/v1 for {}", ["li@example.com"], "A port is no password. A login has no space or slash.")
+    case("https://pay:8443/receipt?to={}", ["li@example.com"], "A login has no slash, so there is no login here.")
     case("password={} retries=2", ["s3!cr.et"], "Keep the label, and hide the value up to white space.")
     case("DB_PASSWORD={} Token={}", ["abc", "def"], "Match a label in any case, and leave it as it was written.")
     case("GET /pay?token={}&page=2", ["9f-8e"], "A value also ends at &.")
