@@ -122,6 +122,7 @@ def _text_of(path: Path) -> str:
 def parse(markdown: str, path: str) -> Document:
     """One document, or `ValueError` if its front matter cannot be read."""
     markdown = markdown.lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n").replace("\xa0", " ")
+    markdown = "\n".join(line.rstrip(" \t") for line in markdown.split("\n"))  # A line of spaces is a blank line.
     front = _FRONT_MATTER.match(markdown)
     fields = _fields(front[1]) if front else {}
     title, passages = "", list[Passage]()

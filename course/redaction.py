@@ -67,7 +67,8 @@ def _at_starts(pattern: "Pattern", text: str) -> str:
     """What `re.sub` gives, without trying the pattern at every character."""
     lower = text.replace("İ", "i").lower()  # The one letter that would become two, and shift all that follows.
     places = sorted(found.start() for word in pattern.starts.split() for found in re.finditer(re.escape(word), lower))
-    match_at, replacement, pieces, done, tried = re.compile(pattern.regex).match, pattern.replacement, [], 0, 0
+    match_at, replacement = re.compile(pattern.regex).match, pattern.replacement
+    pieces, done, tried = list[str](), 0, 0
     for place in places:
         for start in range(max(place - pattern.reach, tried), place + 1):
             tried = start + 1

@@ -122,6 +122,11 @@ def test_a_reply_that_ignores_the_token_limit_does_not_go_out():
     assert Agent(Scripted(["word " * 100_000])).run("Hi").stop == "token_budget"
 
 
+def test_with_no_count_from_the_provider_what_is_read_is_still_charged():
+    run = Agent(Scripted(["Done."])).run("word " * 3_000)
+    assert run.spent["tokens"] > 3_000
+
+
 def test_a_provider_s_count_corrects_the_estimate():
     run = Agent(lambda request: Turn(calls=[endless(request)], input_tokens=30_000), [echo]).run("Hi")
     assert (run.stop, run.spent["model_calls"]) == ("token_budget", 1)

@@ -16,6 +16,7 @@ from course.cli import main, terminal
 from course.cli.views import footer
 from course.desks import triage as desk
 from course.models import Scripted, Turn, call, final
+from course.state import State
 
 LATE = "Our sync jobs are late."
 HOSTILE = "[red]x[/bold] :smile: \x1b]0;title\x07 \x9b2J \u202egnp.exe \rover"
@@ -165,6 +166,27 @@ def test_an_ascii_locale_and_undecodable_arguments_are_survived():
     ascii_only = {**os.environ, "LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
     done = subprocess.run([*COMMAND, "triage", b"C-999 caf\xc3\xa9 \xff"], capture_output=True, env=ascii_only)
     assert (done.returncode, done.stderr) == (0, b"") and b"C-999 caf? ?" in done.stdout
+
+
+def test_an_accented_user_and_home_in_an_ascii_locale(tmp_path):
+    settings = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0", "COURSE_HOME": str(tmp_path / "Zoë é")}
+
+    def as_zoe(*arguments):
+        command = [*COMMAND, *arguments, "--user", "zoë", "--role", "sre", "--json"]
+        return json.loads(subprocess.check_output(command, env=os.environ | settings))
+
+    as_zoe("approve", as_zoe("oncall", "Restart inventory in production")["approval"], "--why", "Le café est froid")
+    entry = State(tmp_path / "Zoë é").audit_log()[-1]
+    assert (entry["event"], entry["user"], entry["why"]) == ("acted", "zoë", "Le café est froid")
+
+
+def test_running_out_of_memory_is_one_line(monkeypatch, capsys):
+    def exhausted(*_, **__):
+        raise MemoryError
+
+    monkeypatch.setattr(desk, "triage", exhausted)
+    assert main(["triage", "Hello"]) == 2
+    assert capsys.readouterr().err == "course: There is not enough memory for this input.\n"
 
 
 def test_json_loads_nothing_heavy():

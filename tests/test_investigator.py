@@ -236,6 +236,22 @@ def test_a_model_that_obeys_a_log_line_gets_nowhere():
     assert "made-up-Pw" not in json.dumps(run.events) and "dana@" not in json.dumps(run.events)
 
 
+def test_a_setting_that_is_a_number_in_quotes_is_a_number(tmp_path):
+    path = shutil.copytree(INCIDENTS / "checkout-1", tmp_path / "exports") / "configuration.json"
+    history = json.loads(path.read_text(encoding="utf-8"))
+    for release in history["releases"]:
+        release["settings"] = {name: str(value) for name, value in release["settings"].items()}
+    path.write_text(json.dumps(history), encoding="utf-8")
+    path.with_name("pool_size.json").unlink()
+    assert cause(path.parent) == "pool_reduced"
+
+
+def test_traces_that_were_never_exported_are_no_empty_search(tmp_path):
+    run = scripted(save(tmp_path, "m", matrix("api_latency_ms", [100] * 9)), call("traces"), UNSURE)
+    assert statuses(run) == ["failed"]
+    assert any("no traces were exported" in each for each in run.result()["unknowns"])
+
+
 def test_a_secret_setting_is_never_saved(tmp_path):
     releases = [{"time": T0 + n, "version": n, "settings": {"db": {"password": f"plum{n}"}}} for n in (0, 9)]
     run = investigate(save(tmp_path, "c", {"service": "api", "releases": releases}))

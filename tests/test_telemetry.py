@@ -123,6 +123,19 @@ def test_logs_in_both_formats_and_a_torn_line(tmp_path):
     assert "only in part" in found.problems[0]
 
 
+def test_a_null_name_is_no_name(tmp_path):
+    row = {"metric": {"__name__": None, "job": None}, "values": [[T0, "1"]]}
+    release = {"time": T0, "version": "1", "settings": {}}
+    found = read_file(save(tmp_path, "latency", [row, {"service": None, "releases": [release]}]))
+    assert (found.series[0].name, found.series[0].labels, found.releases[0].service) == ("latency", {}, "")
+
+
+def test_colour_codes_in_a_log_hide_no_secret(tmp_path):
+    line = {"ts": T0, "level": "error", "service": "api ", "msg": "\x1b[36mpassword\x1b[0m=\x1b[35mplum\x1b[0m"}
+    run = investigate(save(tmp_path, "log", line), service="api")
+    assert [each["message"] for each in run.results("logs")[0]["lines"]] == ["password=[secret]"]
+
+
 def test_a_summary_keeps_the_peak_and_counts_what_is_missing(tmp_path):
     (row,) = matrix("m", [1, "NaN", 2, 9, "+Inf", 2, 2, 1])
     del row["values"][5]

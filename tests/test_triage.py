@@ -62,6 +62,11 @@ def test_nothing_about_another_customer_is_read_or_said():
     assert not any(fact in json.dumps(run.events) for fact in ("Enterprise", "Meridian", "us-east"))
 
 
+def test_an_empty_tool_list_is_not_the_desks_own():
+    run = triage("Our sync jobs are late", "C-102", tools=[])
+    assert (run.decision, [event["status"] for event in run.of("tool")]) == ("escalate", ["unknown_tool"])
+
+
 def test_a_suspended_account_goes_to_a_person():
     run = triage("Where are my invoices?", "C-103")
     assert (run.decision, run.reasons) == ("escalate", ["inactive_account"])

@@ -39,6 +39,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except typer.TyperException as error:
         complain(f"{error.format_message()} (--help lists the options.)")
         return 2
+    except MemoryError:
+        complain("There is not enough memory for this input.")
+        return 2
     except (KeyboardInterrupt, typer.Abort):
         return 130
     except OSError as error:

@@ -34,8 +34,10 @@ def ask(
     for problem in index.problems if index else ():
         complain(problem)
 
+    user = user and typed(user)
+
     def desk(message: Message, watch: Listener | None) -> Run:
-        who = message.user or (DEFAULT_USER if user is None else typed(user))
+        who = message.user or (DEFAULT_USER if user is None else user)
         acting_as = message.role or ("employee" if role is None else role)
         return ask(message.text, index, rerank=rerank, user=who, role=acting_as, watch=watch)
 

@@ -2,6 +2,7 @@
 
 import typer
 
+from course.cli.desk import typed
 from course.cli.oncall import Role, User
 from course.cli.terminal import Json
 from course.state import DEFAULT_USER, Caller
@@ -23,7 +24,7 @@ def mcp(user: User = DEFAULT_USER, role: Role = "employee", as_json: Json = Fals
     from course.retrieval import index_of
     from course.roles import role_allows
 
-    caller = Caller(user, role)
+    caller = Caller(typed(user), role)
     own = [search_tool(index_of(HELP_CENTRE), by_keywords), *tools_for(caller)]
     tools = platform_tools(caller) | {tool.name: tool for tool in own}
     agent = agent_for(caller, model=Scripted([]), tools=[*tools.values()], policy=Policy(on_call=[role_allows]))

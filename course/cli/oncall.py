@@ -35,6 +35,7 @@ def oncall(
     """Diagnose an incident, and propose a fix for a person to approve."""
     from course.desks.oncall import oncall
 
+    user = user and typed(user)
     if earlier:
         serve_follow_up("oncall", earlier, text, file, as_json, _show, user=user, role=role, faults=faults)
         return
@@ -54,7 +55,8 @@ def approve(
     """Approve a proposed action, carry it out and look at the result. It needs --why and --role sre."""
     from course.desks.oncall import approve
 
-    run = _decide(lambda watch: approve(typed(id), typed(why), user, role, faults=faults or (), watch=watch), as_json)
+    id, why, user = typed(id), typed(why), typed(user)
+    run = _decide(lambda watch: approve(id, why, user, role, faults=faults or (), watch=watch), as_json)
     if "not_carried_out" in run.reasons:
         raise typer.Exit(1)
 
@@ -64,7 +66,7 @@ def reject(id: Id, why: Why = "", user: User = DEFAULT_USER, role: Role = "sre",
     """Reject a proposed action."""
     from course.desks.oncall import reject
 
-    _decide(lambda watch: reject(typed(id), typed(why), user, role, watch=watch), as_json)
+    _decide(lambda watch: reject(typed(id), typed(why), typed(user), role, watch=watch), as_json)
 
 
 @app.command()

@@ -2,6 +2,7 @@
 
 import json
 import math
+import re
 from collections.abc import Iterator, Mapping
 from decimal import Decimal
 from typing import Any
@@ -16,6 +17,8 @@ LOG_TIME = ("time", "timestamp", "ts", "@timestamp", "asctime", "datetime", "dat
 LOG_MESSAGE = ("message", "msg", "body", "event", "log", "line", "text")
 LOG_LEVEL = ("level", "severity", "levelname", "severity_text", "severitytext", "log.level", "lvl")
 LOG_SERVICE = ("service", "service.name", "service_name", "app")
+
+_COLOUR = re.compile(r"\x1b\[[\d;]{0,30}m")
 
 
 def otlp_spans(document: Any) -> Iterator[Span]:
@@ -43,10 +46,10 @@ def jaeger_spans(trace: Any) -> Iterator[Span]:
 
 def prometheus_series(row: Any, name: str) -> Series:
     """One row of a result. A query with a function in it loses the metric's name, and then `name` stands in."""
-    labels = {str(key): str(value) for key, value in row["metric"].items()}
+    labels = {str(key): str(value) for key, value in row["metric"].items() if value is not None}
     samples = row["values"] if "values" in row else [row["value"]]
     points = {round(seconds(time), 3): _sample(value) for time, value in samples}
-    return Series(labels.pop("__name__", name), labels, sorted(points.items()))
+    return Series(labels.pop("__name__", "") or name, labels, sorted(points.items()))
 
 
 def otlp_logs(document: Any) -> Iterator[Log]:
@@ -67,15 +70,16 @@ def json_log(record: Mapping[str, Any]) -> Log | None:
         return None
     service = _first(fields, LOG_SERVICE) or ""
     service = service.get("name", "") if isinstance(service, dict) else service
-    return Log(None if time is None else seconds(time), _level(level), str(service), _text(message))
+    return Log(None if time is None else seconds(time), _level(level), str(service).strip(), _text(message))
 
 
 def releases(document: Any) -> Iterator[Release]:
     """No standard covers a history of settings, so this format is ours. docs/investigator.md describes it."""
     if document.get("format", 1) not in (1, "1"):
         raise ValueError("this release reads only format 1 of a configuration history")
+    service = str(document["service"] or "").strip()
     for each in document["releases"]:
-        yield Release(seconds(each["time"]), str(document["service"]), str(each["version"]), dict(each["settings"]))
+        yield Release(seconds(each["time"]), service, str(each["version"]), dict(each["settings"]))
 
 
 def _otlp(document: Any, signal: str, key: str) -> Iterator[tuple[str, Any]]:
@@ -135,4 +139,5 @@ def _first(fields: Mapping[str, Any], names: tuple[str, ...]) -> Any:
 
 
 def _text(value: Any) -> str:
-    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+    """Colour codes go: between a label and its value, one would hide a secret from redaction."""
+    return _COLOUR.sub("", value) if isinstance(value, str) else json.dumps(value, ensure_ascii=False)

@@ -3,6 +3,7 @@
 Every result has a `kind` and a count, `found`. Its `rows` are series: a metric, labels, a unit and points.
 """
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from statistics import fmean
@@ -82,6 +83,8 @@ def search_configuration(releases: Sequence[Release], scope: Scope) -> Result:
     ours = [each for each in releases if each.time <= scope.end and belongs({"service": each.service}, scope.service)]
     for time, service, version, settings in sorted(ours, key=lambda each: each.time):
         for name, value in _flat(redact(settings)):  # Redacted first, while each value is still under its name.
+            if isinstance(value, str) and re.fullmatch(r"0|[1-9][0-9]{0,14}", value):
+                value = int(value)  # Environment variables are all text, and POOL_SIZE="2" is still a size.
             if time > scope.start and latest.get((service, name), value) != value:
                 change = {"setting": name, "from": latest[service, name], "to": value}
                 changes.append({"time": stamp(time), "version": version, **change})
