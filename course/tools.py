@@ -1,6 +1,7 @@
 """Typed functions become tools, and one dispatcher is the only door to them. Lesson 02 builds both."""
 
 import inspect
+import json
 import re
 from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property, partial
@@ -115,7 +116,8 @@ class Dispatcher:
             return self.refuse(call, finding, by)
         if tool.approval and (proposal := tool.approval(arguments, self.run)) is not None:
             waiting = Finding("awaiting_approval", "Not done: a person must approve this first.")
-            return self.refuse(call, waiting, by, proposal=proposal)
+            exact = Call(call.name, json.dumps(arguments), call.id)  # A person approves the call as it would run.
+            return self.refuse(exact, waiting, by, proposal=proposal)
         if self.run.spent["tool_calls"] >= self.budget.tool_calls and not tool.free:
             return self.refuse(call, Finding("over_budget", "No tool attempts are left. Answer now."), by)
 

@@ -163,6 +163,15 @@ def test_the_scope_filters_the_evidence():
     assert cause("checkout-3", service="payments") == "own_code"
 
 
+def test_another_services_logs_and_metrics_are_out_of_scope(tmp_path):
+    for service in ("shop", "payroll"):
+        line = {"ts": T0, "level": "error", "service": service, "msg": f"From {service}"}
+        save(tmp_path, service, [line, *matrix("api_latency_ms", [100] * 9, job=service)])
+    run = scripted(tmp_path, [call("logs"), call("metrics", name="latency")], UNSURE, service="shop")
+    assert [result["found"] for result in run.evidence.values()] == [1, 1]
+    assert "payroll" not in json.dumps(run.events)
+
+
 # Budgets, failures and resuming.
 
 

@@ -60,6 +60,13 @@ def test_a_recording_or_a_trace_replays_the_run_any_number_of_times(provider, re
     assert len(provider.sent) == 2
 
 
+def test_a_secret_that_the_model_says_is_not_recorded(provider, tmp_path):
+    provider.replies = [provider.say(TICKET, calls=[("search_articles", {"query": TICKET})])]
+    choose(Prepared([]))(hello())
+    saved = (tmp_path / "class.jsonl").read_text(encoding="utf-8")
+    assert saved.count("sync is late") == 2 and "Hunter2" not in saved and "pat@" not in saved
+
+
 def test_calls_made_by_hand_replay_and_the_file_holds_no_secret(provider, replaying, tmp_path):
     tools = [{"type": "function", "function": {"name": "search_articles", "parameters": {"type": "object"}}}]
 
