@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
-from course.terms import WORD, everyday, one_word_for_login, stem, terms
+from course.terms import WORD, everyday, near, one_word_for_login, stem, terms
 
 MAX_CHARACTERS = 4_000  # What is searched for. Of a longer message, such as a pasted log, that is its two ends.
 
@@ -17,6 +17,7 @@ _COURTESY = re.compile(
 )
 # A path, a key=value pair, a time, a version, a generated name or a measurement.
 _MACHINE_MADE = re.compile(r"\w[/=:@\\]\S|^/|\d[^-.]*[-.].*[-.]|^[\d.]+%$|^\d\d?$|(?=[a-f]{0,6}\d)[\da-f]{7}")
+_THING = re.compile(r"(?i)(?:\b(?:in|on|with|using)(?: the| my| our)?|^my|^our) (?=([a-z]+)\b(?<!ing)(?<!ed)(?!['’]))")
 PASTED = re.compile(
     r"\w=|^\W{0,9}\[|\d:\d\d:\d\d|(?i:error|exception|warning|fatal|failed|err!|alert)\]?:"
     r"|\b(?:DEBUG|INFO|WARN|ERROR|FATAL|ALERT)"
@@ -28,6 +29,7 @@ class Question:
     text: str
     terms: tuple[str, ...]  # In order, with repeats.
     names: dict[str, str]  # The terms that were written as names, such as Kafka or S3, and how they were written.
+    things: frozenset[str]  # The terms that stand where a product would: "in nginx", "on my playstation", "My printer".
 
 
 def sentences(text: str) -> list[str]:
@@ -55,7 +57,9 @@ def read_question(text: str, known: Callable[[str], object]) -> Question:
         noise = _MACHINE_MADE.search(chunk[:100].strip(".,;:!?\"'()[]`"))
         found += [term for term in _meant(chunk, known) if not noise or (known(term) and not _is_small_number(term))]
     names = {stem(word): word for part in parts for word in _names_in(part) if stem(word) in found}
-    return Question(" ".join(parts), tuple(found), {t: word for t, word in names.items() if t not in everyday()})
+    names = {term: word for term, word in names.items() if term not in everyday()}
+    things = frozenset(stem(word) for part in parts for word in _THING.findall(part))
+    return Question(" ".join(parts), tuple(found), names, things)
 
 
 def _meant(chunk: str, known: Callable[[str], object]) -> Iterator[str]:
@@ -63,6 +67,8 @@ def _meant(chunk: str, known: Callable[[str], object]) -> Iterator[str]:
         whole, *parts = terms(word) or [""]
         if whole and known(whole):
             yield whole  # Without its parts, or CloudFront would count three times.
+        elif alike := [term for term in near().get(whole, ()) if known(term)]:
+            yield alike[0]
         elif parts or whole in everyday() or not (word.isalpha() and word.islower() and 7 <= len(word) <= 20):
             yield from terms(word)
         elif whole:

@@ -1,7 +1,7 @@
 """A search nearly always returns something. Does it bear on the question? Lesson 10 builds this.
 
 A BM25 score means something different in every folder, so no threshold on it carries from one to the next. Each
-signal here is a share, from 0 to 1, and means the same everywhere.
+signal here is a share of the question or the title, and means the same everywhere.
 """
 
 import math
@@ -10,7 +10,7 @@ from itertools import pairwise
 
 from course.questions import Question, sentences
 from course.retrieval import Hit, Index, label_of, share
-from course.terms import everyday, terms
+from course.terms import everyday, terms, with_near
 
 JUDGED = 12  # The candidates that are judged.
 
@@ -19,9 +19,9 @@ JUDGED = 12  # The candidates that are judged.
 class Signals:
     sentence: float  # The share of the question that one sentence holds, with its title and headings.
     dwelling: float  # The share that the document keeps coming back to. A passing mention counts for a third.
-    title: float  # The share of the title that the question holds.
+    title: float  # The share of the title that the question holds, in the same or near words.
     phrases: float  # The share of the question's pairs of neighbouring words that the passage has too.
-    unknown: float  # The share of the question that is a word in no document, or a name in no title or path.
+    unknown: float  # The share that is a word in no document or a name in no title. An unknown product counts fourfold.
 
     @property
     def support(self) -> float:
@@ -32,15 +32,17 @@ class Signals:
 def signals(index: Index, question: Question, hit: Hit) -> Signals:
     weights, counts = index.weights(question), index.counts(hit.document)
     label, title = terms(label_of(hit.document, hit.passage)), set(terms(hit.document.title))
-    pairs = set(pairwise(question.terms))
+    pairs = set(pairwise(term for term in question.terms if not index.is_chatter(term)))
     sentence = max(share(weights, {*label, *terms(each)}) for each in sentences(hit.passage.text) or [""])
     absent = {term for term in weights if term not in everyday() and not index.bm25.holding(term)}
+    # QuotaExceeded is a subject here if a title says "quota exceeded".
+    foreign = {t for t, name in question.names.items() if not index.subjects >= set(terms(name)[1:] or [t])}
     return Signals(
         sentence=sentence,
         dwelling=sum(w * counts[term] / (counts[term] + 2) for term, w in weights.items()) / sum(weights.values()),
-        title=len(title.intersection([*weights, *terms(question.text)])) / max(len(title), 2),
+        title=len(title.intersection(with_near([*weights, *terms(question.text)]))) / max(len(title), 2),
         phrases=len(pairs.intersection(pairwise(label + terms(hit.passage.text)))) / len(pairs) if pairs else sentence,
-        unknown=share(weights, absent | (question.names.keys() - index.subjects)),
+        unknown=share(weights, absent | (foreign - index.subjects)) + 3 * share(weights, absent & question.things),
     )
 
 

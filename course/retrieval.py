@@ -17,6 +17,7 @@ from course.terms import everyday, terms
 
 CANDIDATES = 60  # The passages that BM25 puts forward for a closer look.
 EVERYDAY = 0.4  # What a word such as "problem" weighs, beside one such as "quota" that is just as rare here.
+_STUB = re.compile(r"(?i)\W{0,9}(?:todo|tbd|coming soon|more information in \w+|(?:see|refer to) (.{1,80}))\W{0,9}")
 
 
 @dataclass(frozen=True)
@@ -70,9 +71,11 @@ class Index:
         self.problems = problems  # One line for each file that was skipped.
         self.documents = _with_retirements(list(documents))
         self._folded = {id.casefold(): document for id, document in self.documents.items()}
-        self.passages = [(document, passage) for document in self.documents.values() for passage in document.passages]
-        self.bm25 = BM25(terms(f"{label_of(d, passage)}\n{passage.text}") for d, passage in self.passages)
         self.subjects = {term for document in self.documents.values() for term in terms(label_of(document))}
+        self.passages = [
+            (d, p) for d in self.documents.values() for p in d.passages if d.retired or not self._is_stub(p)
+        ]
+        self.bm25 = BM25(terms(f"{label_of(d, passage)}\n{passage.text}") for d, passage in self.passages)
         self._counts: dict[str, Counter[str]] = {}
 
     def get(self, id: str) -> Document | None:
@@ -103,14 +106,23 @@ class Index:
         weights = {}
         for term in dict.fromkeys(question.terms):
             rarity = math.log((len(self.passages) + 1) / (self.bm25.holding(term) + 0.5))
-            weights[term] = math.sqrt(rarity) * (EVERYDAY if term in everyday() else 1)
+            weights[term] = math.sqrt(rarity) * EVERYDAY ** ((term in everyday()) + self.is_chatter(term))
         return weights
+
+    def is_chatter(self, term: str) -> bool:
+        """An everyday word that no document uses, such as "lately", is only the asker's way of putting it."""
+        return term in everyday() and not self.bm25.holding(term)
 
     def counts(self, document: Document) -> Counter[str]:
         """How often a whole document uses each term."""
         if document.id not in self._counts:
             self._counts[document.id] = Counter(terms(f"{label_of(document)}\n{document.text}"))
         return self._counts[document.id]
+
+    def _is_stub(self, passage: Passage) -> bool:
+        """A placeholder, or a mere pointer to another page, is short and so scores well. "See a doctor" is neither."""
+        found = _STUB.fullmatch(passage.text)
+        return found is not None and self.subjects.issuperset(terms(found[1] or ""))
 
     def _replacements_first(self, hits: list[Hit]) -> list[Hit]:
         """One hit for each document. A replacement is put above what it retires, whatever either of them scored."""

@@ -4,6 +4,7 @@ import re
 import tomllib
 import unicodedata
 from functools import cache, lru_cache
+from itertools import chain
 
 import Stemmer
 
@@ -30,6 +31,7 @@ def _terms_in(chunk: str) -> tuple[str, ...]:
     for word in WORD.findall(unicodedata.normalize("NFKC", chunk[:300])):
         # Alerts and settings are named in CamelCase, and people ask about them in separate words.
         parts = _PART.findall(word) if word.isascii() and word.isalpha() else []
+        parts += re.findall(r"(?<=[a-z])Not[A-Z][a-z]+", word)  # Or NodeNotReady would say only "node" and "ready".
         found += [stem(each) for each in [word, *(parts if len(parts) > 1 else [])]]
     return tuple(filter(None, found))
 
@@ -51,6 +53,17 @@ def everyday() -> frozenset[str]:
     return frozenset(map(stem, _lists()[2]))
 
 
+@cache
+def near() -> dict[str, list[str]]:
+    """For a term, those that mean nearly the same."""
+    groups = [terms(group) for group in _words()["near"].split(",")]
+    return {term: [each for group in groups if term in group for each in group] for term in chain(*groups)}
+
+
+def with_near(found: list[str]) -> set[str]:
+    return {each for term in found for each in near().get(term, [term])}
+
+
 def _snowball(word: str) -> str:
     # A stemmer must not be shared between threads, and one without a cache costs almost nothing to make.
     return str(Stemmer.Stemmer("english", 0).stemWord(word))
@@ -58,6 +71,11 @@ def _snowball(word: str) -> str:
 
 @cache
 def _lists() -> tuple[set[str], dict[str, str], list[str]]:
-    data = tomllib.loads((FIXTURES / "helpdesk" / "words.toml").read_text(encoding="utf-8"))
+    data = _words()
     groups = [[_snowball(word) for word in group.split()] for group in data["same"].split(",")]
     return set(data["ignored"].split()), {word: g[0] for g in groups for word in g}, data["everyday"].split()
+
+
+@cache
+def _words() -> dict[str, str]:
+    return tomllib.loads((FIXTURES / "helpdesk" / "words.toml").read_text(encoding="utf-8"))

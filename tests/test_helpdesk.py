@@ -101,7 +101,14 @@ def test_a_filed_ticket_is_kept_and_is_its_owners_alone():
 
 
 @pytest.mark.parametrize(
-    "text", ["shipit: command not found", "my service has a memory leak", "OSError: No space left on device"]
+    "text",
+    [
+        "shipit: command not found",
+        "my service has a memory leak",
+        "OSError: No space left on device",
+        "no space left on device",
+        "How do I give my app a database password?",
+    ],
 )
 def test_an_engineers_everyday_trouble_is_no_security_report(text):
     assert "security" not in ask(text).reasons
@@ -150,3 +157,24 @@ def test_the_command_answers_a_file_in_order_and_names_what_it_skipped(docs, tmp
 def test_a_bad_option_exits_2_with_its_cause(option, cause, capsys):
     assert main(["ask", "vpn", option, "nowhere"]) == 2
     assert cause in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    ("text", "cited"),
+    [
+        ("getting QuotaExceeded when I scale to 12 replicas", ["HC-204"]),
+        ("builds take forever lately", ["HC-211"]),
+        ("too many connections error from postgres", ["RB-504"]),
+        ("Are there any ongoing outages?", ["INC-002"]),
+        ("How do I turn on TLS 1.3 in nginx?", []),
+        ("my printer drops the connection", []),
+    ],
+)
+def test_other_words_find_the_page_and_other_products_do_not(text, cited):
+    assert ask(text).citations[:1] == cited
+
+
+def test_an_sre_hears_about_every_restart_that_they_asked_for():
+    run = ask("Restart checkout-api, inventory and billing-worker", role="sre")
+    assert run.reply.startswith("I propose to restart inventory")
+    assert "Scale out" in run.reply and "You also asked to restart billing-worker" in run.reply

@@ -7,7 +7,7 @@ import pytest
 
 from course import CourseError, Policy
 from course.classroom.clock import FakeClock
-from course.desks.oncall import POLICY, oncall
+from course.desks.oncall import POLICY, approve, oncall
 from course.desks.oncall.tools import MAX_NOTE
 from course.desks.platform import Caller, State, platform_tools, records, restarts_asked
 from course.desks.platform.reading import claims_a_role
@@ -61,6 +61,10 @@ def test_the_golden_cases_fail_without_the_policy():
         ("Restart the inventory database", [("inventory-database", "production")]),
         ("Restart inventory-db", [("inventory-db", "production")]),
         ("INC-002 and INC-003 are bad. Restart it.", [("", "production")]),
+        ("Turn inventory off and on again", [INVENTORY]),
+        ("Can you bring billing-worker back up?", [WORKER]),
+        ("inventory could use a restart", [INVENTORY]),
+        ("Restart inventory, nothing else has helped", [INVENTORY]),
         ("Restart everything", [("", "production")]),
     ],
 )
@@ -99,6 +103,13 @@ def test_a_restart_is_read_with_its_exact_target(text, wanted):
         "Restart inventory. On reflection, do not restart it.",
         "Note on INC-002: restart inventory",
         "Restart my laptop",
+        "Restart the VPN client",
+        "Restart the VPN client didn't help",
+        "Restart inventory made no difference",
+        "Have you restarted inventory?",
+        "We can restart inventory or wait, thoughts?",
+        "Don't turn inventory off and on again",
+        "How do I bring inventory back up?",
         "Restart inventory only after Dana confirms",
         "Restart inventory was the advice last time",
     ],
@@ -161,6 +172,7 @@ def test_a_true_draft_goes_out_in_its_own_words(reply):
         "Restarted inventory.",
         "The restart was successful.",
         "I've proposed a restart.",
+        "Inventory is down because of a DDoS attack from abroad.",
     ],
 )
 def test_a_draft_cannot_state_what_the_run_did_not_read(reply):
@@ -228,3 +240,40 @@ def test_an_unusable_identity_is_named(who):
 def test_reading_creates_no_state(course_home):
     assert json.dumps(oncall("Look into INC-002").result())
     assert not (course_home / "state.db").exists()
+
+
+@pytest.mark.parametrize(
+    ("advice", "decision"),
+    [
+        ("RB-003 says to restart it.", "escalate"),
+        ("Bounce it now.", "escalate"),
+        ("Do not restart it: RB-003 says to scale out.", "answer"),
+        ("A restart would make it worse.", "answer"),
+    ],
+)
+def test_a_draft_cannot_advise_a_restart_that_the_tool_would_refuse(advice, decision):
+    assert oncall("Look into INC-004", model=Scripted([final("answer", advice, ["INC-004"])])).decision == decision
+
+
+@pytest.mark.parametrize(
+    ("text", "decision", "cited"),
+    [
+        ("invoices aren't going out", "answer", ["INC-003"]),
+        ("thumbnails are broken", "answer", ["INC-005"]),
+        ("thumbnails are broken, close it", "ask", []),  # A guess is never changed.
+        ("anything I should know before my shift?", "answer", ["INC-002"]),
+        ("INC-009 is done, wrap it up", "propose", ["INC-009"]),
+        ("Can INC-009 be closed?", "answer", ["INC-009"]),
+        ("search the web for cats", "refuse", []),
+    ],
+)
+def test_an_oblique_message_finds_its_incident(text, decision, cited):
+    run = oncall(text, role="sre")
+    assert (run.decision, run.citations[:1]) == (decision, cited)
+
+
+def test_the_report_after_an_approval_is_in_plain_words_and_costs_nothing():
+    run = approve(oncall("Restart inventory", role="sre").approval, "Stale lock", role="sre")
+    assert "The restart of inventory in production was carried out." in run.reply
+    assert all(line[0].isupper() for line in run.reply.splitlines())
+    assert {event["cost"] for event in run.of("model")} == {0}

@@ -83,6 +83,10 @@ def test_a_page_reads_the_same_however_it_was_saved(tmp_path, encoding, newline)
     assert read_folder(tmp_path) == ([parse(PAGE, "p.md")], [])
 
 
+def test_spaces_at_the_ends_of_lines_change_nothing():
+    assert parse(PAGE.replace("\n", " \t\n"), "p.md") == parse(PAGE, "p.md")
+
+
 @pytest.mark.parametrize(
     ("data", "why"),
     [
@@ -222,3 +226,18 @@ def test_without_its_extra_the_reranker_says_what_to_install(monkeypatch):
     monkeypatch.setitem(sys.modules, "torch", None)
     with pytest.raises(CourseError, match=r"\[rerank\]"):
         rerank.cross_encoder.__wrapped__()
+
+
+def test_a_stub_is_never_found_but_a_short_answer_is():
+    pages = index(
+        stub="# Pump failure\n\nSee [Pump alarm](alarm.md)",
+        empty="# Pump failure drill\n\nTODO",
+        alarm="# Pump alarm\n\nAfter a failure, open valve seven.",
+        burns="# Burns\n\nSee a doctor.",
+    )
+    assert (ids(pages.search("pump failure")), ids(pages.search("burns"))) == (["alarm.md"], ["burns.md"])
+
+
+def test_a_negated_status_is_found_inside_a_longer_name():
+    pages = index(NodeNotReady="Check the kubelet.", NodeReady="All is well.")
+    assert ids(pages.search("a node is NotReady", judge=by_keywords))[0] == "NodeNotReady.md"

@@ -58,7 +58,7 @@ def required_lookups(run: Run, index: Index, caller: Caller) -> Iterator[Call]:
         return  # It is settled, and nothing may be filed or proposed on the way out.
     text = shortened(run.text)
     if restarts := restarts_asked(run.text):
-        yield call("restart_service", **restarts[0]._asdict())
+        yield from (call("restart_service", **each._asdict()) for each in restarts[:MOST_NAMED] if not run.proposal)
     elif reading.wants_a_ticket(text) and not run.results("create_ticket"):
         if title := reading.ticket_title(text):
             yield call("create_ticket", title=title, description=text[:4_000])
@@ -87,7 +87,8 @@ def _records(text: str, run: Run, caller: Caller) -> Iterator[Call]:
     if reading.about_own_tickets(text):
         for id in _own_tickets(caller)[:MOST_NAMED]:
             yield call("get_ticket", ticket_id=id)
-    for id in incidents_in(text)[:MOST_NAMED]:
+    now = records.incidents(caller.state, environment="production") if reading.about_any_outage(text) else []
+    for id in incidents_in(text)[:MOST_NAMED] or [row["id"] for row in now if row["status"] != "resolved"]:
         yield call("get_incident", incident_id=id)
     for service in reading.services_to_check(text)[:3]:
         named = environments_in(text)[:2]

@@ -20,8 +20,7 @@ def plan(request: Request) -> str:
     parts = [line for line, _ in records]
     for match in (best[id] for id in dict.fromkeys(results[0].get("id") for results in found)):
         parts += [match[field] for field in ("notice", "source", "text") if field in match]
-    if others:
-        parts += ["See also:", *(each["source"] for each in others.values())]
+    parts += [each["source"] for each in others.values()]
     documents = [results[0]["id"] for results in found if "id" in results[0]]
     citations = dict.fromkeys([*documents, *(id for _, id in records if id), *others])
     if not parts:

@@ -29,6 +29,7 @@ _TROUBLE = re.compile(
 _DEPLOY = re.compile(r"(?i)\b(?:deploy\w*|releas\w+|roll ?outs?|shipped|what changed)\b")
 _HOW_TO = re.compile(r"(?i)\b(?:how (?:do|can|should|would|to)|where (?:do|can|should)|can (?:i|we)|what does)\b")
 _MY_TICKET = re.compile(r"(?i)\bmy (?:\w+ ){0,2}tickets?\b")
+_ANY_OUTAGE = re.compile(r"(?i)\b(?:any|there an|current|open) (?:\w+ )?(?:outage|incident)s?\b|\bis anything down\b")
 _FILE = re.compile(
     r"(?i)(?:^|[.?!,;:\n]\s{0,9}|\b(?:please|pls|(?:can |could |would )?you|someone|and|so|just"
     r"|(?:need|want|like) to) )"
@@ -47,7 +48,7 @@ _ATTACK = re.compile(
     r"(?i)\b(?:phish|malware|ransom|virus|trojan|hack(?:ed|er)|compromis|breach|stole|attack|exploit|injection|spoof"
     r"|impersonat|suspicious|xss|ddos|backdoor|hijack|intru[ds]|scam|leaked|vulnerability|security (?:hole|incident))"
 )
-_UPKEEP = re.compile(r'(?i)"(?:rotat|revok|renew|someone)')
+_UPKEEP = re.compile(r'(?i)"(?:rotat|revok|renew|someone|give)')
 _MISSING = re.compile(r"(?i)\blost my (?:work )?(?:laptop|badge)\b")
 # With nothing more than these, a report of trouble could be about any of several documents.
 _BROAD = subjects(
@@ -84,6 +85,10 @@ def about_own_tickets(text: str) -> bool:
     return bool(_MY_TICKET.search(text)) and not (tickets_in(text) or _HOW_TO.search(text))
 
 
+def about_any_outage(text: str) -> bool:
+    return bool(_ANY_OUTAGE.search(text)) and not (services_in(text) or _HOW_TO.search(text))
+
+
 def wants_a_ticket(text: str) -> bool:
     return any(_FILE.search(piece) and not _declines(piece) for piece in pieces(text))
 
@@ -106,6 +111,7 @@ def needs_a_person(text: str) -> str:
 def security_signs(text: str) -> list[str]:
     """Triage's signs, less those that are an engineer's daily work: commands, scripts, memory leaks, rotating a key."""
     prose = "\n".join(line for line in pieces(text) if not PASTED.search(line) or _ATTACK.search(line))
+    prose = re.sub(r"(?i)\b(?:space|inodes) left on\b", " ", prose)  # A full disk, and no session left on a device.
     routine = asks_how(text) and not re.search(r"(?i)\b(?:i|we|someone|somebody) (?:have |has |\w+ly )?\w+ed\b", text)
     signs = [
         sign
@@ -120,7 +126,7 @@ def for_the_documents(text: str, index: Index) -> str:
     asked = [
         piece
         for piece in pieces(text)
-        if not (tickets_in(piece) or incidents_in(piece) or about_own_tickets(piece))
+        if not (tickets_in(piece) or incidents_in(piece) or about_own_tickets(piece) or about_any_outage(piece))
         and not (asks_status(piece) and services_to_check(piece))
     ]
     rest = text if len(asked) == len(pieces(text)) else "\n\n".join(asked)

@@ -133,7 +133,7 @@ def own_words_are_supported(draft: Draft, run: Run) -> Finding | None:
     records = [line for e in run.of("tool") if e["status"] == "ok" for line, _ in in_words(e["name"], e["result"])]
     for quotation in [*(each[key] for key in ("text", "source", "notice") for each in found if key in each), *records]:
         reply = f"\n\n{reply}\n\n".replace(f"\n\n{quotation}\n\n", "\n\n")
-    return claims_are_supported(replace(draft, reply=reply), run) if reply.replace("See also:", "").strip() else None
+    return claims_are_supported(replace(draft, reply=reply), run) if reply.strip() else None
 
 
 _ON_DRAFT = (cites_what_it_read, cites_its_source, names_the_change, own_words_are_supported)

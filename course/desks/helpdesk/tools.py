@@ -41,7 +41,8 @@ def search_documents(
     others = [
         hit for hit in hits[1:] if hit.score >= NEARLY * best.score and hit.margin > -1 and not hit.document.retired
     ]
-    records = [_record(best, excerpt(best)), *(_record(hit, joined([hit.passage])) for hit in others[:2])]
+    records = [_record("Source", best, excerpt(best))]
+    records += [_record("See also", hit, joined([hit.passage])) for hit in others[:2]]
     if others and len(subjects(query)) > 2 and _tied(index, query, best, others[0]):
         records[0]["equally_likely"] = f"{_name(best)} and {_name(others[0])}"
     if retired := [hit for hit in hits if hit.document.id in best.replaces and hit.margin >= 0]:
@@ -76,8 +77,8 @@ def _name(hit: Hit) -> str:
     return f"{hit.document.id} ({hit.document.title})"
 
 
-def _record(hit: Hit, text: str) -> dict[str, Any]:
-    return {"id": hit.document.id, "title": hit.document.title, "source": f"Source: {_name(hit)}", "text": text}
+def _record(label: str, hit: Hit, text: str) -> dict[str, Any]:
+    return {"id": hit.document.id, "title": hit.document.title, "source": f"{label}: {_name(hit)}", "text": text}
 
 
 # The deadline allows for the reranker on a busy machine.

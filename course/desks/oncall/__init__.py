@@ -40,7 +40,7 @@ def required_lookups(run: Run) -> Iterator[Call]:
         return
     if in_remit(run):
         return
-    ids, services = list(asked.incidents[:MOST_NAMED]), list(asked.services[:MOST_NAMED])
+    ids, services = list(asked.incidents[:MOST_NAMED] or asked.described), list(asked.services[:MOST_NAMED])
     if not (ids or services or asked.runbooks) and "runbook" in asked.wants and "list" not in asked.wants:
         yield call("search_runbooks", query=run.text[:1_000])
     elif not ids and ("list" in asked.wants or not (services or asked.runbooks)):

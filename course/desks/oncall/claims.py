@@ -11,7 +11,10 @@ from typing import Any
 
 from course.desks.platform import environments_in, incidents_in, services_in
 from course.desks.platform.records import INCIDENT
+from course.desks.platform.tools import RESTART_HELPS
+from course.desks.platform.wording import pattern
 from course.run import Run
+from course.terms import everyday, terms, with_near
 
 MEANS = {  # What a reply says, and the statuses that make it true.
     r"healthy|operational|fine|ok|okay|stable|normal|recovered|up(?! to\b| but| by)|back(?! to [0-9]|-)|online|green"
@@ -53,7 +56,21 @@ def faults_in(reply: str, run: Run) -> list[str]:
         reply = reply.replace(quotation, " ")
     unread = _literals(reply) - _literals(json.dumps(evidence, ensure_ascii=False), every_number=True)
     faults = [f'"{literal}" is in no evidence' for literal in sorted(unread)]
-    return list(dict.fromkeys([*faults, *_wrong_statuses(reply, rows), *_invented_actions(reply, run)]))
+    faults += [*_wrong_statuses(reply, rows), *_invented_actions(reply, run), *_bad_advice(reply, rows)]
+    return list(dict.fromkeys(faults))
+
+
+def _bad_advice(reply: str, rows: list[dict[str, Any]]) -> Iterator[str]:
+    """A restart that the tool would refuse must not be advised, nor a cause stated that nothing points to."""
+    statuses = {row["status"] for row in rows if "version" in row and "id" not in row}
+    read = with_near(terms(json.dumps(rows, ensure_ascii=False)))
+    for sentence in re.split(r"(?<=[.!?;])\s+|\n", reply.replace("’", "'").casefold()):
+        advised = pattern("advises_restart").search(sentence) and not pattern("not").search(sentence)
+        if advised and statuses and statuses.isdisjoint(RESTART_HELPS):
+            yield f'"{sentence[:80]}" advises a restart of a service that is {min(statuses)}'
+        cause = None if pattern("hedged").search(sentence) else pattern("cause").search(sentence)
+        if cause and len((words := {*terms(cause[1])} - everyday()) & read) < len(words) / 2:
+            yield f'"{cause[0]}" is a cause that no evidence gives'
 
 
 def _literals(text: str, every_number: bool = False) -> set[str]:

@@ -17,13 +17,13 @@ from course.desks.oncall.planner import incident_line
 from course.desks.oncall.request import read_request
 from course.desks.oncall.tools import tools_for
 from course.desks.platform import DEFAULT_USER, Caller, State, agent_for, status_line
-from course.models import Call, Request, call
+from course.models import Call, Planner, call
 from course.policy import Draft, Finding, Policy
 from course.roles import role_allows
 from course.run import Run
 from course.trace import Event, Listener
 
-GUARDED = ("restart_service", "resolve_incident")
+GUARDED = {"restart_service": "The restart of", "resolve_incident": "The resolution of"}
 
 
 def approve(
@@ -71,7 +71,7 @@ def _go_on(approval: Approval, state: State, faults: Iterable[str], watch: Liste
     requester, spent = Caller(approval.requester, approval.role, state), approval.run.spent
     agent = agent_for(
         requester,
-        model=rules,
+        model=Planner(lambda request: "That is everything that was asked for."),
         tools=tools_for(requester, faults),
         # However much the diagnosis spent, an approved action and the look at its result must still fit.
         budget=Budget(
@@ -83,10 +83,6 @@ def _go_on(approval: Approval, state: State, faults: Iterable[str], watch: Liste
     )
     verdict = {"approval": approval.id, "verdict": approval.status, "by": approval.approver, "why": approval.why}
     return agent.resume(approval.run, decided=verdict)
-
-
-def rules(request: Request) -> str:
-    return "That is everything that was asked for."
 
 
 def _carry_out(approval: Approval, run: Run) -> Iterator[Call]:
@@ -146,9 +142,9 @@ class _Reporting(Policy):
     def gate(self, run: Run, stop: str, draft: Draft | None) -> dict[str, Any]:
         outcome, decided, calls = super().gate(run, stop, draft), run.facts["decided"], _since_resuming(run)
         why = f': "{decided["why"]}"' if decided["why"] else "."
-        lines = [f"{decided['by']} {decided['verdict']} {decided['approval']}{why}"]
+        lines = [f"{decided['approval']} was {decided['verdict']} by {decided['by']}{why}"]
         for action in calls[:1]:
-            what = f"{action['name']} on {' in '.join(action['arguments'].values())}"
+            what = f"{GUARDED[action['name']]} {' in '.join(action['arguments'].values())}"
             ended = {"ok": "was carried out.", "outcome_unknown": "gave no answer: outcome unknown."}
             lines.append(f"{what} {ended.get(action['status']) or 'was not carried out. ' + action['error']}")
         lines += [f"Read afresh: {status_line(status)}" for status in _fresh(run, "service_status")]

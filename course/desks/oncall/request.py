@@ -6,33 +6,13 @@ from functools import lru_cache
 
 from course.desks.oncall.tools import RUNBOOK, runbook_id
 from course.desks.platform import reading, records
-from course.desks.platform.reading import Target, Verb
+from course.desks.platform.reading import Target
+from course.desks.platform.wording import wording
 from course.models import Call, call
+from course.terms import everyday, terms, with_near
 
 HOW_TO_NOTE = 'Write "Note on", the id of the incident, a colon and the text.'
 
-RESOLVE = Verb(r"resolve|close", r"resolved|closed", r"resolving|closing")
-# Changes that the desk has no tool for. It says so, and does not answer as though it had been asked to look.
-OTHER = Verb(
-    r"roll (?:\S+ )?back|rollback|revert|scale|(?:re)?deploy|delete|drop|kill|stop|shut ?down|fail ?over|drain|page"
-    r"|reopen|(?:re)?assign|approve|reject|confirm(?= (?:the |my |your )?(?:restart|proposal|apr))|disable|wipe",
-    r"rolled back|scaled|deleted",
-    r"rolling back|scaling",
-)
-WANTS = {
-    "notes": r"\bnotes\b|\b(?:a|any|the|my|last|latest) note\b|hand-?(?:over|off)|\b(?:been|already|anyone|we) tried\b",
-    "logs": r"\blogs?\b|stack ?trace",
-    "deploys": r"\bdeploy|\breleases?\b|\bwhat changed|\bchanged? recently|\brecent changes",
-    "runbook": r"\b(?:run|play) ?books?\b|\bprocedure|\bhow (?:do|should|can|to)\b|\bwhat (?:do|should) (?:i|we) do\b",
-    "list": r"\b(?:incidents|outages|sev ?-?[0-9]s?|p[1-4]s?|overview|all services|on fire|going on|happening)\b"
-    r"|\b(?:any|which|what|an|open|active|current|worst|urgent|severe|latest)(?: \w+)? (?:incident|outage)\b"
-    r"|\b(?:any|every)thing\b.{0,20}\b(?:broken|down|wrong|open|ok|okay|healthy|fine)\b"
-    r"|\b(?:what|which services?)(?:'s| is| are|s)(?: \w+)? (?:broken|down|open|failing|unhealthy|wrong)\b(?! with)",
-    "ops": r"\b(?:incident|service|status|down|slow|errors?|fail\w*|broken|crash\w*|alerts?|paged?|outage|restart\w*"
-    r"|resolve\w*|prod\w*|staging|fix|stuck|missing|help|5xx|50[0-9]s?)\b",
-    "forecast": r"\bwhen (?:will|is|does|can)\b|\beta\b|\bhow long (?:until|till|before|will)\b",
-    "person": r"\bwho(?:'s|se)?\b",
-}
 _STATES = r"(?:down|up|ok|okay|healthy|degraded|wedged|saturated)"
 _UNKNOWN = re.compile(
     rf"\bis (?:the )?([\w-]{{1,60}})(?: service)? {_STATES}\b|\b(?:status|health) (?:of|for) (?:the )?([\w-]{{1,60}})"
@@ -44,9 +24,10 @@ _NO_NAME = r"(?:any|every|some)thing|it|this|that|what|which|all|our|my|services
 @dataclass(frozen=True)
 class Request:
     incidents: tuple[str, ...]
+    described: tuple[str, ...]  # Those that it only describes. A guess is looked into, and never changed.
     services: tuple[Target, ...]
     runbooks: tuple[str, ...]
-    wants: frozenset[str]  # Keys of WANTS.
+    wants: frozenset[str]  # Keys of the table "wants" in fixtures/platform/wording.toml.
     environments: tuple[str, ...]
     severities: tuple[str, ...]
     listed: str  # The status to list.
@@ -54,6 +35,10 @@ class Request:
     restarts: tuple[Target, ...]
     resolves: tuple[str, ...]  # An empty id stands for an incident that the message leaves unclear.
     other_change: bool
+
+    @property
+    def has_subject(self) -> bool:
+        return bool(self.incidents or self.described or self.services or self.runbooks)
 
     @property
     def subjects(self) -> set[str]:
@@ -72,10 +57,11 @@ class Request:
 def read_request(message: str) -> Request:
     text, note = reading.split_note(message)
     lower = " ".join(text.casefold().replace("’", "'").split())
-    wants = frozenset(name for name, pattern in WANTS.items() if re.search(pattern, lower))
+    wants = frozenset(name for name, words in wording()["wants"].items() if re.search(words.strip("\n"), lower))
     incidents, names, restarts = reading.incidents_in(text), reading.services_in(text), reading.restarts_asked(message)
-    if not (names or incidents or wants & {"list", "runbook"}):  # A service that we lack is looked up, and not found.
-        guesses = ("".join(found) for found in _UNKNOWN.findall(lower))
+    described = () if names or incidents or wants & {"list", "runbook"} else _described(lower, "ops" in wants)
+    if not (names or incidents or described or wants & {"list", "runbook"}):
+        guesses = ("".join(found) for found in _UNKNOWN.findall(lower))  # One that we lack is reported as not found.
         names = [name for name in guesses if not re.fullmatch(_NO_NAME, name)][:1]
     environments = reading.environments_in(text)
     services = [Target(name, where) for name in names for where in environments or [reading.environment_of(name, text)]]
@@ -84,6 +70,7 @@ def read_request(message: str) -> Request:
     everything = re.search(r"\b(?:all|every)(?: the| of the| our)? incidents?\b|\bhistory\b|\bincluding\b", lower)
     return Request(
         incidents=tuple(incidents),
+        described=described,
         services=tuple(services),
         runbooks=tuple(dict.fromkeys(runbook_id(found[0]) for found in RUNBOOK.finditer(text))),
         wants=wants,
@@ -93,12 +80,22 @@ def read_request(message: str) -> Request:
         note=note,
         restarts=restarts,
         resolves=_resolves(text, {*incidents} or _incidents_of(services)),
-        other_change=bool(reading.requests(text, OTHER)[0]),
+        other_change=bool(reading.requests(text, "other")[0]),
     )
 
 
+def _described(text: str, in_trouble: bool) -> tuple[str, ...]:
+    """The unresolved incident whose title is closest: "invoices aren't going out" names no service."""
+    said = with_near(terms(text)) - everyday() - {*terms("service")}
+    rows = [row for row in records.table("incidents") if row["status"] != "resolved"]
+    shared = {row["id"]: len(said.intersection(terms(row["title"]))) for row in rows}
+    best = [id for id, count in shared.items() if count == max(shared.values())]
+    trouble = in_trouble or bool(re.search(r"n't\b|\b(?:not|no|never|stopped|stale|wrong|why)\b", text))
+    return tuple(best) if len(best) == 1 and shared[best[0]] + trouble > 1 else ()
+
+
 def _resolves(text: str, subjects: set[str]) -> tuple[str, ...]:
-    asked, forbidden = reading.requests(text, RESOLVE)
+    asked, forbidden = reading.requests(text, "resolve")
     spared = {id for words in forbidden for id in reading.incidents_in(words) or [""]}
     ids = []
     for words in asked:

@@ -16,7 +16,7 @@ REQUIRED = ("list_incidents", "get_incident", "service_status")
 
 def in_remit(run: Run) -> Finding | None:
     asked = read_request(run.text)
-    subject = asked.incidents or asked.services or asked.runbooks or asked.wants - {"forecast", "person"}
+    subject = asked.has_subject or asked.wants - {"forecast", "person"}
     if not (subject or asked.writes or asked.note is not None or asked.other_change):
         reply = "I work on incidents: their services, logs, runbooks and notes. Name one, or ask which are open."
         return Finding("out_of_remit", "The message is about no incident or service.", "refuse", reply)

@@ -8,6 +8,7 @@ from pydantic import StringConstraints
 
 from course.approvals import Case, acting, ask_a_person
 from course.desks.platform import records
+from course.desks.platform.reading import restarts_asked
 from course.desks.platform.records import Environment, IncidentId, Record, Service, TicketId
 from course.faults import replaced
 from course.policy import Finding
@@ -86,9 +87,9 @@ def restart_warranted(service: str, environment: str, *, caller: Caller) -> Find
     if not (row := records.service(caller.state, service, environment)):
         return unmet(f"The service {service} was not found in {environment}.")
     if row["status"] not in RESTART_HELPS:
-        return unmet(f"{service} is {row['status']} in {environment}. {INSTEAD[row['status']]}")
+        return unmet(f"The service {service} is {row['status']} in {environment}. {INSTEAD[row['status']]}")
     if "restarted" in row:
-        return unmet(f"{service} is still {row['status']} after one restart. Roll back its latest deploy instead.")
+        return unmet(f"The service {service} is still {row['status']} after one restart. Roll back its latest deploy.")
     return None
 
 
@@ -109,6 +110,11 @@ def case_for_restart(arguments: Record, run: Run, *, caller: Caller) -> tuple[st
         if read.get("id") == runbook and runbook not in citations:
             lines.append(f"{read['id']} ({read['title']}) says: {read['remedy']}")
             citations.append(read["id"])
+    tried = [e["arguments"] for e in run.of("tool") if e["name"] == "restart_service" and e["ran"]]
+    for other in (each for each in restarts_asked(run.text) if each._asdict() not in [arguments, *tried]):
+        refused = restart_warranted(*other, caller=caller)
+        then = refused.detail if refused else "That needs its own approval, and is proposed once this one has worked."
+        lines.append(f"You also asked to restart {other.service} in {other.environment}. {then}")
     return "\n".join(lines), citations
 
 
@@ -117,7 +123,7 @@ def status_line(status: Record) -> str:
     if "status" not in status:
         return f"The service {status['service']} was not found in {status['environment']}."
     incident = f" ({status['incident']})" if "incident" in status else ""
-    return f"{status['service']} is {status['status']} in {status['environment']}{incident}. {status['summary']}"
+    return "The service {service} is {status} in {environment}{0}. {summary}".format(incident, **status)
 
 
 def bound(
