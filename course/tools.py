@@ -129,7 +129,7 @@ class Dispatcher:
     def settle(self) -> None:
         """Give a result to each call that a kill left without one. A write may have happened, so it is not resent."""
         for call in self.run.unanswered():
-            if (tool := self.tools.get(call.name)) and tool.writes:
+            if (tool := self.tools.get(call.name)) and tool.writes and not self.has_done(call):
                 about = {"id": call.id, "name": call.name, "arguments": self._as_recorded(call), "by": "model"}
                 lost = {"status": "outcome_unknown", "error": "The run was killed. Read the state afresh."}
                 event = self.run.record("tool", **about, **lost, ran=True, ms=0)
