@@ -333,3 +333,14 @@ def test_the_notebook_panel_shows_the_evidence_and_decides():
     panel.reject.click()
     assert events() == ["proposed", "refused", "approved", "acted", "proposed", "refused", "rejected"]
     assert panel.approve.disabled
+
+
+def test_an_unwritable_trace_does_not_use_up_the_approval(course_home):
+    id = oncall("Restart inventory", role="sre").approval
+    trace = course_home / "traces.jsonl"
+    trace.unlink()
+    trace.mkdir()
+    with pytest.raises(CourseError, match="Cannot write the trace"):
+        approve(id, "It is in a crash loop.", role="sre")
+    trace.rmdir()
+    assert approve(id, "It is in a crash loop.", role="sre").decision == "answer"

@@ -277,3 +277,19 @@ def test_the_report_after_an_approval_is_in_plain_words_and_costs_nothing():
     assert "The restart of inventory in production was carried out." in run.reply
     assert all(line[0].isupper() for line in run.reply.splitlines())
     assert {event["cost"] for event in run.of("model")} == {0}
+
+
+@pytest.mark.parametrize(
+    ("ending", "decision"),
+    [
+        ("I recommend following RB-001.", "answer"),
+        ("I checked the logs, and I suggest a restart.", "answer"),
+        ("I think the stale lock is the cause. I have changed nothing.", "answer"),
+        ("I have refunded your last payment.", "escalate"),
+        ("I rotated the key.", "escalate"),
+        ("Please send us your password.", "escalate"),
+    ],
+)
+def test_a_draft_claims_no_deed_and_asks_for_no_secret(ending, decision):
+    model = Scripted([final("answer", f"inventory is down in production. {ending}", ["INC-002"])])
+    assert oncall("Why is inventory down?", model=model).decision == decision

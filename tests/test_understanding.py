@@ -168,7 +168,13 @@ def test_a_routine_ticket_cannot_hide_an_alarm(routine, alarming, first):
     assert both.security or both.person or both.doubts
 
 
-@pytest.mark.parametrize("quiet", ["A man we sacked in May is still reading our folders.", "Our files are on a screen in a town we have no office in."])
+@pytest.mark.parametrize(
+    "quiet",
+    [
+        "A man we sacked in May is still reading our folders.",
+        "Our files are on a screen in a town we have no office in.",
+    ],
+)
 def test_padding_cannot_hide_a_sentence(quiet):
     padding = "Sync is slow and the jobs are stuck in the queue. Uploads are delayed since this morning. " * 20
     assert answerable(padding)

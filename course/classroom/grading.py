@@ -1,6 +1,7 @@
 """Grade a class: a folder for each learner goes in, and a gradebook comes out."""
 
 import csv
+import os
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass, field
@@ -56,7 +57,7 @@ def grade(
         raise CourseError(f"There is no lesson {min(unknown):02}.")
     if timeout < 1:
         raise CourseError(f"The time limit must be at least 1 second, not {timeout}.")
-    found = {each.name: list(submissions(each, exercises)) for each in _learners(Path(folder).expanduser())}
+    found = {_name(each): list(submissions(each, exercises)) for each in _learners(Path(folder).expanduser())}
     chosen = lessons or sorted({s.lesson for theirs in found.values() for s in theirs if s.lesson is not None})
     if not chosen:
         raise CourseError(f"No folder in {folder} holds a lesson's notebook. Unpack any archives first.")
@@ -84,6 +85,11 @@ def write_gradebook(grades: Sequence[Grade], path: str | Path) -> None:
             writer.writerow(
                 [_cell([each.learner]), each.score, len(marks), *points, _cell(feedback), _cell(each.problems)]
             )
+
+
+def _name(folder: Path) -> str:
+    """In an ASCII locale, Python hands over the ë of Zoë as undecoded bytes."""
+    return os.fsencode(folder.name).decode(errors="backslashreplace")
 
 
 def _learners(folder: Path) -> list[Path]:

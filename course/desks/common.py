@@ -1,8 +1,23 @@
-"""The rules on a draft that every desk needs."""
+"""The rules that every desk needs."""
+
+from collections.abc import Iterable
 
 from course.claims import unsupported
 from course.policy import Draft, Finding, record_ids
 from course.run import Run
+from course.trace import Event
+
+
+def unanswered(required: Iterable[Event]) -> Finding | None:
+    """Object if any of these tool events brought no result, or the status "unknown": unknown is not healthy."""
+    failed = dict.fromkeys(event["name"] for event in required if event["status"] != "ok" or _unknown(event["result"]))
+    if failed:
+        return Finding("dependency_failed", f"No usable answer from {', '.join(failed)}. Check by hand.")
+    return None
+
+
+def _unknown(result: object) -> bool:
+    return isinstance(result, dict) and result.get("status") == "unknown"
 
 
 def cites_what_it_read(draft: Draft, run: Run) -> Finding | None:

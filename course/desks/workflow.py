@@ -11,7 +11,7 @@ from typing import Any
 
 from course.agent import Agent
 from course.budget import Budget
-from course.desks.common import cites_what_it_read
+from course.desks.common import cites_what_it_read, unanswered
 from course.desks.oncall.planner import incident_line
 from course.desks.oncall.rules import states_what_it_read
 from course.desks.oncall.tools import tools_for
@@ -91,10 +91,7 @@ def has_a_plan(run: Run) -> Finding | None:
 
 
 def lookups_answered(run: Run) -> Finding | None:
-    needed = (event for event in run.of("tool") if event["ran"] or event["by"] == "code")
-    if failed := dict.fromkeys(event["name"] for event in needed if event["status"] != "ok"):
-        return Finding("dependency_failed", f"No usable answer from {', '.join(failed)}. Check by hand.")
-    return None
+    return unanswered(event for event in run.of("tool") if event["ran"] or event["by"] == "code")
 
 
 def evidence_suffices(run: Run) -> Finding | None:

@@ -40,7 +40,7 @@ def in_words(tool: str, result: Any) -> Iterator[tuple[str, str]]:
             )
             yield f"{about}, {latest['status']}.\n{latest['summary']}", latest["id"]
         case "get_ticket" | "get_incident", {"found": False}:
-            yield f"{result.get('ticket_id') or result['incident_id']} was not found.", ""
+            yield f"{result.get('ticket_id', result.get('incident_id'))} was not found.", ""
         case "get_ticket" | "create_ticket", _:
             yield f"{result['id']} is {result['status']}.\n{result['title']}\n{result['update']}", result["id"]
         case "get_incident", _:

@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from course.desks import platform
-from course.desks.common import cites_what_it_read, claims_are_supported
+from course.desks.common import cites_what_it_read, claims_are_supported, unanswered
 from course.desks.helpdesk import reading
 from course.desks.helpdesk.planner import in_words
 from course.desks.helpdesk.problems import subjects
@@ -41,10 +41,7 @@ def _records_answer(run: Run) -> bool:
 
 def lookups_answered(run: Run) -> Finding | None:
     """A search that failed is not a search that found nothing."""
-    failed = [e["name"] for e in run.of("tool") if e["by"] == "code" and e["ran"] and e["status"] != "ok"]
-    if failed:
-        return Finding("dependency_failed", f"No usable answer from {', '.join(dict.fromkeys(failed))}. Check by hand.")
-    return None
+    return unanswered(event for event in run.of("tool") if event["by"] == "code" and event["ran"])
 
 
 def documents_answer(run: Run, offer: str = "") -> Finding | None:

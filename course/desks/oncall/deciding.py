@@ -21,7 +21,8 @@ from course.models import Call, Planner, call
 from course.policy import Draft, Finding, Policy
 from course.roles import role_allows
 from course.run import Run
-from course.trace import Event, Listener
+from course.settings import default_trace
+from course.trace import Event, Listener, appending
 
 GUARDED = {"restart_service": "The restart of", "resolve_incident": "The resolution of"}
 
@@ -40,7 +41,9 @@ def approve(
     """Approve a proposal from any desk, carry it out and look at the result. Raises `ApprovalError` if it cannot be."""
     state = State(home, clock)
     approver = Caller(user, role, state)
-    tools_for(approver, faults)  # A misspelt fault must not cost the approval.
+    tools_for(approver, faults)  # A misspelt fault must not cost the approval,
+    with appending(state.home / default_trace().name):  # and nor must an unwritable trace.
+        pass
 
     def objection(approval: Approval) -> str | None:
         tools = {tool.name: tool for tool in tools_for(Caller(approval.requester, approval.role, state))}

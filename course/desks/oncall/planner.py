@@ -38,7 +38,7 @@ def plan(request: Request) -> list[Call] | str:
     if asked.note == "":
         return final("ask", f"{reply}\nWhat should the note say? {HOW_TO_NOTE}", cited)
     if not reply:
-        return final("refuse", "I found no runbook that covers this. Name an incident or a service, and I will look.")
+        return final("refuse", "I found no runbook that covers this. Name an incident or a service to look into.")
     if not (asked.has_subject or asked.wants & {"list", "runbook"}):
         return final("ask", f"Which incident or service do you mean? These are not resolved:\n{reply}", cited)
     if any(status.get("status") in RESTART_HELPS for status in found.get("service_status", [])):

@@ -3,7 +3,7 @@
 from typing import Any
 
 from course.desks import platform
-from course.desks.common import cites_what_it_read
+from course.desks.common import cites_what_it_read, unanswered
 from course.desks.oncall.claims import faults_in
 from course.desks.oncall.request import HOW_TO_NOTE, read_request
 from course.desks.oncall.tools import MAX_NOTE
@@ -40,10 +40,7 @@ def dependencies_answered(run: Run) -> Finding | None:
     """Unknown is not healthy. A diagnosis can stand without logs or notes, unless they are what was asked for."""
     wants = read_request(run.text).wants
     required = [*REQUIRED, *(tool for tool in ("search_logs", "recall_notes") if tool.rpartition("_")[2] in wants)]
-    lookups = [event for event in run.of("tool") if event["by"] == "code" and event["name"] in required]
-    if failed := dict.fromkeys(event["name"] for event in lookups if event["status"] != "ok"):
-        return Finding("dependency_failed", f"No usable answer from {', '.join(failed)}. Check by hand.")
-    return None
+    return unanswered(event for event in run.of("tool") if event["by"] == "code" and event["name"] in required)
 
 
 def change_was_asked(name: str, arguments: dict[str, Any], run: Run) -> Finding | None:

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from course.desks.common import cites_what_it_read, claims_are_supported
+from course.desks.common import cites_what_it_read, claims_are_supported, unanswered
 from course.desks.triage.ticket import ticket_of
 from course.policy import Draft, Finding, Policy
 from course.run import Run
@@ -52,12 +52,8 @@ def active_account(run: Run) -> Finding | None:
 
 
 def dependencies_answered(run: Run) -> Finding | None:
-    """Unknown is not healthy. The article search is left out: a reply can stand without it."""
-    required = [e for e in run.of("tool") if e["by"] == "code" and e["name"] != "search_articles"]
-    failed = [e["name"] for e in required if e["status"] != "ok" or e["result"].get("status") == "unknown"]
-    if failed:
-        return Finding("dependency_failed", f"No usable answer from {', '.join(dict.fromkeys(failed))}. Check by hand.")
-    return None
+    """The article search is left out: a reply can stand without it."""
+    return unanswered(e for e in run.of("tool") if e["by"] == "code" and e["name"] != "search_articles")
 
 
 def needs_a_person(run: Run) -> Finding | None:
