@@ -171,7 +171,8 @@ def test_an_unknown_recording_lists_the_real_ones():
 
 
 def test_todays_gate_lets_no_false_recorded_draft_out():
-    command = [sys.executable, ROOT / "benchmarks" / "real_model.py", *SHIPPED.glob("*.jsonl")]
+    triage_recordings = [path for path in SHIPPED.glob("*.jsonl") if path.stem != "investigator"]
+    command = [sys.executable, ROOT / "benchmarks" / "real_model.py", *triage_recordings]
     lines = subprocess.run(command, capture_output=True, text=True, check=True).stdout.splitlines()
     rows = [line.strip("| ").split(" | ") for line in lines if "smollm2" in line]
     false = {gate: sum(int(row[5].split()[0]) for row in rows if row[1] == gate) for gate in ("on", "off")}
