@@ -257,3 +257,12 @@ def test_the_ticket_said_back_as_a_fact_is_unsupported(said):
     evidence = [get_customer("C-101"), search_articles("A duplicate charge")]
     assert unsupported(said, evidence, asked=said)
     assert not unsupported("If there are two charges on your card, compare them.", evidence, asked=said)
+
+
+@pytest.mark.parametrize(
+    "reply", ["Rollbacks are not possible.", "Delete the service and recreate it.", "You should drop the database."]
+)
+def test_a_drastic_step_or_a_flat_no_needs_evidence_of_its_own(reply):
+    page = "To undo a release, run a rollback of the service. Clear the queue first. A rollback leaves the database."
+    assert unsupported(reply, [[{"id": "HC-1", "text": page}]])
+    assert not unsupported("Please delete the lock file.", [[{"id": "HC-2", "text": "Delete the lock file."}]])
