@@ -1,4 +1,4 @@
-"""Find known phrases in text, with no model. The phrases are data; lesson 05 reads this file."""
+"""Find known phrases in text, with no model. The phrases are data."""
 
 import re
 import tomllib
@@ -78,7 +78,7 @@ class Sentence:
     def quote(self, *matches: Match) -> str:
         return '"' + " ... ".join(" ".join(dict.fromkeys(self.words[m.start : m.end])) for m in matches) + '"'
 
-    def show(self, signs: Sequence[Sequence[str]], reach: int = REACH) -> Iterator[str]:
+    def show(self, signs: Sequence[Sequence[str]]) -> Iterator[str]:
         """Quote each sign that this sentence shows. A sign is one or more groups that occur close together."""
         latest: dict[str, Match] = {}
         for match in self.matches:
@@ -86,7 +86,7 @@ class Sentence:
             for sign in signs:
                 if match.group in sign and all(group in latest for group in sign):
                     parts = sorted((latest[group] for group in sign), key=lambda part: part.start)
-                    if match.start - parts[0].end <= reach and len({part.start for part in parts}) == len(sign):
+                    if match.start - parts[0].end <= REACH and len({part.start for part in parts}) == len(sign):
                         yield self.quote(*parts)
 
 

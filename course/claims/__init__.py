@@ -1,4 +1,4 @@
-"""Does a draft reply say only what the evidence says? Lesson 05 reads this file.
+"""Does a draft reply say only what the evidence says? Lesson 05 builds the idea.
 
 Nobody can list every lie, so the burden is on the draft. It is cut into clauses, and each must be accounted for:
 as courtesy, or as a paraphrase of one fact in the evidence. The costliest lies, such as a promise or a request for a

@@ -83,16 +83,16 @@ def clues(text: str) -> set[str]:
 
 def weigh(found: set[str]) -> dict[str, float]:
     """Add up the clues' weights for each label."""
-    score = _weights("(start)")
+    score, each = _weights("(start)"), share(found)
     for clue in sorted(found):
         for label, weight in _weights(clue).items():
-            score[label] += weight * share(found)
+            score[label] += weight * each
     return score
 
 
 def share(found: set[str]) -> float:
     """Each clue of a long ticket counts for a little less."""
-    return float(len(found) ** -0.25)
+    return float((len(found) or 1) ** -0.25)
 
 
 def _weights(clue: str) -> dict[str, float]:
