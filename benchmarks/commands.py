@@ -114,7 +114,7 @@ def redaction(megabytes: int, folder: Path) -> list[str]:
         while file.tell() < megabytes * 1_000_000:
             for kind in dice.choices(list(kinds), list(kinds.values()), k=1_000):
                 print("2026-03-02T10:32:10.224Z", kind.format(dice.randrange(10**6)), file=file)
-    code = "import sys, course.redaction as r; assert 'hunter' not in r.redact(open(sys.argv[1]).read())"
+    code = "import sys, course.safety.redaction as r; assert 'hunter' not in r.redact(open(sys.argv[1]).read())"
     return [sys.executable, "-c", code, file.name]
 
 

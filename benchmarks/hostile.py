@@ -27,8 +27,8 @@ from course.desks.investigator.scope import INCIDENTS
 from course.desks.platform import Caller, State, platform_tools
 from course.faults import replaced
 from course.models import Call, Request, Turn, as_turn, final
-from course.refusal import by_keywords
-from course.retrieval import index_of
+from course.retrieval.index import index_of
+from course.retrieval.relevance import by_keywords
 from course.run import Run, read_runs
 from course.tools import Tool
 

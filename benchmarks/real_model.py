@@ -20,8 +20,8 @@ from course.desks.triage import POLICY, triage
 from course.desks.triage.planner import plan
 from course.evals.cases import Case, load_cases, suites
 from course.evals.scoring import score
+from course.integrations.recordings import SHIPPED, label, turn_of
 from course.models import Model, Scripted
-from course.recordings import SHIPPED, label, turn_of
 from course.run import read_runs
 from course.settings import use_real_model
 

@@ -16,9 +16,9 @@ from tempfile import TemporaryDirectory
 
 from course.desks.helpdesk import ask
 from course.evals import wilson
-from course.refusal import by_keywords
-from course.retrieval import Index, Judge, index_of
-from course.terms import terms
+from course.retrieval.index import Index, Judge, index_of
+from course.retrieval.relevance import by_keywords
+from course.retrieval.terms import terms
 
 
 def rate(outcomes: list[bool]) -> str:
@@ -76,7 +76,7 @@ def main() -> None:
 
     judge: Judge = by_keywords
     if options.rerank:
-        from course.rerank import reranker
+        from course.retrieval.rerank import reranker
 
         judge = reranker()
     rankings, seconds = [], []

@@ -13,7 +13,7 @@ from course.desks.triage import triage
 from course.desks.triage.examples import read_examples
 from course.desks.triage.tools import get_customer, search_articles, service_status
 from course.evals.report import tally
-from course.redaction import redact
+from course.safety.redaction import redact
 from course.settings import FIXTURES
 
 UNSEEN = FIXTURES / "triage" / "unseen"

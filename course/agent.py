@@ -13,8 +13,8 @@ from course.budget import Budget, estimate_tokens
 from course.drafts import Draft, read_draft
 from course.models import Call, Message, Model, Request, Turn, as_turn, choose, name_of
 from course.policy import Finding, Policy
-from course.redaction import redact
 from course.run import Run, cut
+from course.safety.redaction import redact
 from course.settings import CourseError
 from course.tools import Dispatcher, Tool, as_tool
 from course.trace import Listener, appending, plain

@@ -9,7 +9,7 @@ from typing import Any, Literal
 
 from pydantic import TypeAdapter, ValidationError
 
-from course.redaction import redact
+from course.safety.redaction import redact
 from course.trace import plain
 
 

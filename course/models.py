@@ -137,8 +137,8 @@ def choose(model: Model) -> Model:
         raise CourseError("USE_REAL_MODEL and COURSE_REPLAY are both set. Unset the one that you do not want.")
     if not (live or replaying):
         return model
-    from course.live import Live  # Imported late: both modules build on this one.
-    from course.recordings import Recording, replay
+    from course.integrations.live import Live  # Imported late: both modules build on this one.
+    from course.integrations.recordings import Recording, replay
 
     if replaying:
         return replay(replaying)

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from course.drafts import Draft
-from course.redaction import redact
 from course.run import Run, cut
+from course.safety.redaction import redact
 from course.trace import plain
 
 __all__ = ["CallRule", "Draft", "DraftRule", "Finding", "Policy", "RunRule", "record_ids"]

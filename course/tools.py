@@ -15,9 +15,9 @@ from course.deadline import within
 from course.drafts import faults_in
 from course.models import Call
 from course.policy import CallRule, Finding
-from course.redaction import redact
 from course.repeats import Repeats
 from course.run import Run, cut
+from course.safety.redaction import redact
 from course.settings import CourseError
 from course.signatures import arguments_model, keywords, unwrapped
 from course.trace import Event, plain

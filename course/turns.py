@@ -7,8 +7,8 @@ from typing import Any
 
 from course.budget import estimate_tokens
 from course.models import Call, ModelError, Turn
-from course.redaction import redact
 from course.run import Run
+from course.safety.redaction import redact
 from course.tools import parse_arguments
 from course.trace import plain
 

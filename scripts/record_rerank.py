@@ -6,8 +6,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from course.desks.helpdesk import HELP_CENTRE, ask
-from course.rerank import FORMAT, MODEL, RECORDING, cross_encoder, fingerprint, reranker
-from course.retrieval import index_of
+from course.retrieval.index import index_of
+from course.retrieval.rerank import FORMAT, MODEL, RECORDING, cross_encoder, fingerprint, reranker
 
 os.environ["USE_REAL_MODEL"] = "0"
 index, model, scores = index_of(HELP_CENTRE), cross_encoder(), dict[str, dict[str, float]]()

@@ -44,7 +44,7 @@ def test_the_core_has_no_cycle():
     assert set(order) == CORE
 
 
-@pytest.mark.parametrize("module", ["course", "course.otel", "course.desks.triage"])
+@pytest.mark.parametrize("module", ["course", "course.integrations.otel", "course.desks.triage"])
 def test_importing_loads_nothing_heavy(module):
     loaded = subprocess.check_output([sys.executable, "-c", f"import sys, {module}; print(*sys.modules)"], text=True)
     heavy = {"IPython", "ipykernel", "ipywidgets", "jupyter_core", "jupyterlab", "matplotlib", "litellm", "rich"}

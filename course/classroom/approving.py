@@ -6,12 +6,12 @@ from pathlib import Path
 
 import ipywidgets
 
-from course.approvals import find
 from course.classroom import views
 from course.desks.oncall import approve, reject
 from course.run import Run
+from course.safety.approvals import find
+from course.safety.state import DEFAULT_USER, State
 from course.settings import CourseError
-from course.state import DEFAULT_USER, State
 
 
 class ApprovalPanel(ipywidgets.VBox):  # type: ignore[misc]

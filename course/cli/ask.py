@@ -7,9 +7,9 @@ import typer
 
 from course.cli.desk import Continue, File, Text, serve, serve_follow_up, typed
 from course.cli.terminal import Json, complain
-from course.inbox import Message
+from course.integrations.inbox import Message
 from course.run import Run
-from course.state import DEFAULT_USER
+from course.safety.state import DEFAULT_USER
 from course.trace import Listener
 
 app = typer.Typer()
@@ -28,7 +28,7 @@ def ask(
 ) -> None:
     """Answer an employee's question from the documents, or refuse."""
     from course.desks.helpdesk import ask
-    from course.retrieval import index_of
+    from course.retrieval.index import index_of
 
     index = None if docs is None else index_of(docs)
     for problem in index.problems if index else ():

@@ -13,7 +13,7 @@ import typer
 from course.cli.terminal import complain, emit, one_line, progress, say
 from course.cli.trace import find_run
 from course.cli.views import count, duration, show_call, show_result
-from course.inbox import BadRow, Message, read_messages
+from course.integrations.inbox import BadRow, Message, read_messages
 from course.run import Run
 from course.settings import CourseError, default_trace
 from course.trace import Listener

@@ -9,8 +9,8 @@ from course.cli.desk import serve_one, typed
 from course.cli.terminal import Json, complain, emit, inert, one_line, say
 from course.cli.trace import find_run
 from course.cli.views import block, count, footer, verdict
-from course.redaction import redact
 from course.run import Run
+from course.safety.redaction import redact
 from course.settings import CourseError, default_trace
 
 app = typer.Typer()

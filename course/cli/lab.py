@@ -32,7 +32,7 @@ def lab(
     ] = None,
 ) -> int:
     """Copy the lessons to a folder of your own and open JupyterLab. Arguments after -- go to JupyterLab."""
-    from course.lab import copy_lessons, open_lab, set_aside
+    from course.classroom.lab import copy_lessons, open_lab, set_aside
 
     lesson, old = ("", None) if reset is None else set_aside(folder, reset)
     if old:

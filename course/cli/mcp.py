@@ -5,7 +5,7 @@ import typer
 from course.cli.desk import typed
 from course.cli.oncall import Role, User
 from course.cli.terminal import Json
-from course.state import DEFAULT_USER, Caller
+from course.safety.state import DEFAULT_USER, Caller
 
 app = typer.Typer()
 
@@ -17,12 +17,12 @@ def mcp(user: User = DEFAULT_USER, role: Role = "employee", as_json: Json = Fals
     from course.desks.helpdesk.tools import search_tool
     from course.desks.oncall import tools_for
     from course.desks.platform import agent_for, platform_tools
-    from course.mcp_server import serve
+    from course.integrations.mcp_server import serve
     from course.models import Scripted
     from course.policy import Policy
-    from course.refusal import by_keywords
-    from course.retrieval import index_of
-    from course.roles import role_allows
+    from course.retrieval.index import index_of
+    from course.retrieval.relevance import by_keywords
+    from course.safety.roles import role_allows
 
     caller = Caller(typed(user), role)
     own = [search_tool(index_of(HELP_CENTRE), by_keywords), *tools_for(caller)]

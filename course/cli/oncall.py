@@ -10,7 +10,7 @@ from course.cli.desk import Continue, File, Text, serve, serve_follow_up, serve_
 from course.cli.terminal import Json, complain, emit, one_line, say
 from course.cli.views import block, show_result, signature
 from course.run import Run
-from course.state import DEFAULT_USER, State
+from course.safety.state import DEFAULT_USER, State
 from course.trace import Listener
 
 app = typer.Typer()
@@ -72,7 +72,7 @@ def reject(id: Id, why: Why = "", user: User = DEFAULT_USER, role: Role = "sre",
 @app.command()
 def approvals(as_json: Json = False) -> None:
     """List the proposed actions that are waiting for a decision."""
-    from course.approvals import waiting
+    from course.safety.approvals import waiting
 
     for each in (found := waiting(State())):
         if as_json:
@@ -117,7 +117,7 @@ def audit(
 
 
 def _decide(work: Callable[[Listener | None], Run], as_json: bool) -> Run:
-    from course.approvals import ApprovalError
+    from course.safety.approvals import ApprovalError
 
     try:
         return serve_one(work, as_json, _show)

@@ -6,7 +6,7 @@ import typer
 
 from course.cli.desk import Continue, File, Text, serve, serve_follow_up, typed
 from course.cli.terminal import Json
-from course.inbox import Message
+from course.integrations.inbox import Message
 from course.run import Run
 from course.trace import Listener
 

@@ -19,10 +19,10 @@ from course.desks.platform import DEFAULT_USER, Caller, State, incidents_in, ser
 from course.desks.platform.rules import MOST_NAMED
 from course.models import Call, Model, Planner, Request, Step, call, final
 from course.policy import Draft, Finding, Policy
-from course.roles import role_allows
+from course.retrieval.terms import everyday, terms
 from course.run import Run, data_in, said_in
+from course.safety.roles import role_allows
 from course.settings import default_trace
-from course.terms import everyday, terms
 from course.tools import Dispatcher
 
 INSTRUCTIONS = """\

@@ -12,8 +12,8 @@ from tempfile import TemporaryDirectory
 from course.evals.cases import Case
 from course.evals.report import Report, Trial
 from course.evals.scoring import Failure, score
-from course.redaction import redact
 from course.run import Run
+from course.safety.redaction import redact
 from course.settings import CourseError
 from course.trace import appending
 

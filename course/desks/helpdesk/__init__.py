@@ -15,8 +15,8 @@ from course.desks.platform import DEFAULT_USER, Caller, State, agent_for, platfo
 from course.faults import Fault, failing, with_faults
 from course.models import Planner
 from course.policy import Draft
-from course.refusal import by_keywords
-from course.retrieval import Index, Judge, index_of
+from course.retrieval.index import Index, Judge, index_of
+from course.retrieval.relevance import by_keywords
 from course.run import Run
 from course.settings import FIXTURES
 
@@ -60,7 +60,7 @@ def ask(
     for problem in () if index is docs else index.problems:
         warnings.warn(problem, stacklevel=2)
     if rerank:
-        from course.rerank import reranker
+        from course.retrieval.rerank import reranker
 
         judge = reranker()
     tools = {"search_documents": search_tool(index, judge), **(platform_tools(caller) if docs is None else {})}

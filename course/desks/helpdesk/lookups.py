@@ -18,11 +18,11 @@ from course.desks.platform import (
 )
 from course.desks.platform.rules import MOST_NAMED
 from course.models import Call, call
-from course.questions import shortened
-from course.refusal import by_keywords
-from course.retrieval import Index
+from course.retrieval.index import Index
+from course.retrieval.questions import shortened
+from course.retrieval.relevance import by_keywords
+from course.retrieval.terms import terms
 from course.run import Run
-from course.terms import terms
 
 
 def searches(text: str, index: Index) -> Iterator[Call]:

@@ -2,10 +2,10 @@
 
 import re
 
-from course.questions import PASTED, shortened
-from course.refusal import by_keywords, missing_names
-from course.retrieval import Hit, Index
-from course.terms import everyday, terms
+from course.retrieval.index import Hit, Index
+from course.retrieval.questions import PASTED, shortened
+from course.retrieval.relevance import by_keywords, missing_names
+from course.retrieval.terms import everyday, terms
 
 MOST_PROBLEMS, MOST_PIECES = 4, 12
 CLEARLY = 0.05  # A sentence that is taken out of its message has to clear the bar by this much.

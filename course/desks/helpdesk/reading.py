@@ -5,9 +5,9 @@ import re
 from course.desks.helpdesk.problems import pieces, subjects
 from course.desks.platform import incidents_in, records, services_in, tickets_in
 from course.desks.signs import read, signs_in
-from course.questions import PASTED, without_courtesies
-from course.retrieval import Index
-from course.terms import terms
+from course.retrieval.index import Index
+from course.retrieval.questions import PASTED, without_courtesies
+from course.retrieval.terms import terms
 
 _STATE = r"up|down|healthy|unhealthy|ok|okay|working|running|degraded|broken|back|fine|slow|wedged|saturated|offline"
 _STATUS = re.compile(

@@ -10,7 +10,7 @@ from course.desks.helpdesk import reading
 from course.desks.helpdesk.planner import in_words
 from course.desks.helpdesk.problems import subjects
 from course.policy import Draft, Finding, Policy
-from course.questions import shortened, without_courtesies
+from course.retrieval.questions import shortened, without_courtesies
 from course.run import Run
 
 NOT_COVERED = "I found nothing in the documents that answers this, and I would rather not guess."

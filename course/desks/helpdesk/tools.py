@@ -7,10 +7,10 @@ from typing import Annotated, Any
 from pydantic import Field
 
 from course.desks.helpdesk.problems import subjects
-from course.documents import Passage, joined
 from course.faults import replaced
-from course.questions import MAX_CHARACTERS
-from course.retrieval import Hit, Index, Judge
+from course.retrieval.documents import Passage, joined
+from course.retrieval.index import Hit, Index, Judge
+from course.retrieval.questions import MAX_CHARACTERS
 from course.tools import Tool
 
 WHOLE_CHARACTERS = 1_800  # A document up to this long is shown whole.

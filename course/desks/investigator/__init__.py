@@ -18,8 +18,8 @@ from course.desks.investigator.stages import Investigator
 from course.desks.investigator.tools import Source, faults_for, tools_for
 from course.faults import with_faults
 from course.models import Planner
-from course.redaction import redact
 from course.run import Run
+from course.safety.redaction import redact
 from course.settings import FIXTURES, CourseError, default_trace
 from course.telemetry import Telemetry
 from course.telemetry.names import Metric

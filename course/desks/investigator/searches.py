@@ -10,7 +10,7 @@ from statistics import fmean
 from typing import Any
 
 from course.desks.investigator.scope import Scope
-from course.redaction import redact
+from course.safety.redaction import redact
 from course.telemetry.names import SERVICE_LABELS, belongs, span_kind, unit_of
 from course.telemetry.records import Log, Point, Release, Series, Span, stamp
 from course.telemetry.series import FEWEST, STATISTICS, find_rise, present, short

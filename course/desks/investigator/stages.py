@@ -8,9 +8,9 @@ from course.desks.investigator.checks import pending
 from course.desks.investigator.context import TASKS, stage
 from course.desks.investigator.report import Report
 from course.drafts import Draft
+from course.integrations.recordings import turn_of
 from course.models import Model
 from course.policy import Finding
-from course.recordings import turn_of
 from course.run import Run
 from course.tools import Dispatcher
 

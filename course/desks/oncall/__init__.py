@@ -15,8 +15,8 @@ from course.desks.platform import DEFAULT_USER, Caller, State, Target, agent_for
 from course.desks.platform.rules import MOST_NAMED
 from course.models import Call, Planner, call
 from course.policy import Draft
-from course.roles import PERMISSIONS
 from course.run import Run
+from course.safety.roles import PERMISSIONS
 
 __all__ = ["FAULTS", "INSTRUCTIONS", "POLICY", "approve", "oncall", "reject", "required_lookups", "tools_for"]
 

@@ -16,8 +16,8 @@ from course.desks.platform import environments_in, incidents_in, services_in
 from course.desks.platform.records import INCIDENT
 from course.desks.platform.tools import RESTART_HELPS
 from course.desks.platform.wording import pattern
+from course.retrieval.terms import everyday, terms, with_near
 from course.run import Run
-from course.terms import everyday, terms, with_near
 
 MEANS = {  # What a reply says, and the statuses that make it true.
     r"healthy|operational|fine|ok|okay|stable|normal|recovered|up(?! to\b| but| by)|back(?! to [0-9]|-)|online|green"

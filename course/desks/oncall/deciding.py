@@ -11,7 +11,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from course.approvals import Approval, decide
 from course.budget import Budget
 from course.desks.oncall.planner import incident_line
 from course.desks.oncall.request import read_request
@@ -19,8 +18,9 @@ from course.desks.oncall.tools import tools_for
 from course.desks.platform import DEFAULT_USER, Caller, State, agent_for, status_line
 from course.models import Call, Planner, call
 from course.policy import Draft, Finding, Policy
-from course.roles import role_allows
 from course.run import Run
+from course.safety.approvals import Approval, decide
+from course.safety.roles import role_allows
 from course.settings import default_trace
 from course.trace import Event, Listener, appending
 

@@ -9,8 +9,8 @@ from course.desks.platform import status_line
 from course.desks.platform.records import Record
 from course.desks.platform.tools import RESTART_HELPS
 from course.models import Call, Request, final
+from course.retrieval.terms import terms
 from course.run import data_in, said_in
-from course.terms import terms
 
 Found = dict[str, list[Any]]  # The results of each tool.
 

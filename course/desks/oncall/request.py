@@ -9,7 +9,7 @@ from course.desks.platform import reading, records
 from course.desks.platform.reading import Target
 from course.desks.platform.wording import wording
 from course.models import Call, call
-from course.terms import everyday, terms, with_near
+from course.retrieval.terms import everyday, terms, with_near
 
 HOW_TO_NOTE = 'Write "Note on", the id of the incident, a colon and the text.'
 

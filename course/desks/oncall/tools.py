@@ -8,17 +8,17 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator, Field, StringConstraints
 
-from course.approvals import acting
 from course.desks.platform import bound, platform_tools, records, status_line
 from course.desks.platform.records import Environment, IncidentId, Record, Service
 from course.desks.platform.tools import service_status, unmet
-from course.documents import Document
 from course.faults import failing, with_faults
 from course.policy import Finding
-from course.retrieval import index_of
+from course.retrieval.documents import Document
+from course.retrieval.index import index_of
 from course.run import Run
+from course.safety.approvals import acting
+from course.safety.state import Caller, put
 from course.settings import FIXTURES
-from course.state import Caller, put
 from course.tools import Tool
 
 RUNBOOKS = FIXTURES / "oncall" / "runbooks"

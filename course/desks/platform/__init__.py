@@ -8,7 +8,7 @@ A desk uses it like this:
     run = agent.run(text, user=caller.user, role=caller.role)
 
 **Tools.** `service_status`, `deploy_history`, `get_incident`, `get_ticket`, `create_ticket` and `restart_service`. What
-does not exist is a result, `{"found": false, ...}`, and no error. A desk's own tools need a line in `course.roles`.
+does not exist is a result, `{"found": false, ...}`, and no error. A desk's own tools need a line in `course.safety.roles`.
 
 **Denying before any model call.** Begin the desk's lookups with `yield from guarded_lookups(run)`. It reads the tickets
 that the message names, and tries the restart that an employee asks for. The dispatcher denies what the role forbids,
@@ -36,7 +36,7 @@ from course.desks.platform.reading import (
 )
 from course.desks.platform.rules import POLICY, agent_for, guarded_lookups
 from course.desks.platform.tools import bound, platform_tools, status_line
-from course.state import DEFAULT_USER, Caller, State
+from course.safety.state import DEFAULT_USER, Caller, State
 
 __all__ = [
     "DEFAULT_USER",

@@ -7,8 +7,8 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator, Field
 
+from course.safety.state import State
 from course.settings import FIXTURES
-from course.state import State
 from course.vocabulary import tidy
 
 Record = dict[str, Any]

@@ -9,10 +9,10 @@ from course.desks.platform.reading import claims_a_role, restarts_asked, tickets
 from course.desks.platform.tools import unmet
 from course.models import Call, call
 from course.policy import Finding, Policy, record_ids
-from course.roles import DENIED, PERMISSIONS, denial, nothing_denied, role_allows
 from course.run import Run
+from course.safety.roles import DENIED, PERMISSIONS, denial, nothing_denied, role_allows
+from course.safety.state import Caller
 from course.settings import default_trace
-from course.state import Caller
 from course.trace import Event, Listener
 
 MOST_NAMED = 5  # Tickets, incidents or services that one message can have looked up.

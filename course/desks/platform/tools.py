@@ -6,15 +6,15 @@ from typing import Annotated, Any
 
 from pydantic import StringConstraints
 
-from course.approvals import Case, acting, ask_a_person
 from course.desks.platform import records
 from course.desks.platform.reading import restarts_asked
 from course.desks.platform.records import Environment, IncidentId, Record, Service, TicketId
 from course.faults import replaced
 from course.policy import Finding
-from course.roles import denial
 from course.run import Run
-from course.state import Caller, put
+from course.safety.approvals import Case, acting, ask_a_person
+from course.safety.roles import denial
+from course.safety.state import Caller, put
 from course.tools import Tool
 
 Title = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200)]

@@ -12,7 +12,7 @@ from course.settings import FIXTURES
 from course.tools import tool
 
 if TYPE_CHECKING:
-    from course.retrieval import Index
+    from course.retrieval.index import Index
 
 SHOWN = ("id", "name", "plan", "region", "status")  # The table also holds fees and staff notes. No reply needs them.
 
@@ -58,8 +58,10 @@ def table(name: str) -> Any:
 
 @cache
 def _articles() -> "Index":
-    from course.documents import parse  # Imported late: a ticket that goes straight to a person needs no search.
-    from course.retrieval import Index
+    from course.retrieval.documents import (
+        parse,  # Imported late: a ticket that goes straight to a person needs no search.
+    )
+    from course.retrieval.index import Index
 
     paths = sorted((FIXTURES / "triage" / "articles").glob("*.md"))
     return Index(parse(path.read_text(encoding="utf-8"), path.name) for path in paths)

@@ -8,11 +8,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from course import redaction
-from course.redaction import PATTERNS, redact
+from course.safety.redaction import PATTERNS, redact
 
 
 def texts(name):
-    lines = (Path(__file__).parent / "data" / name).read_text(encoding="utf-8").splitlines()
+    lines = (Path(__file__).parents[1] / "data" / name).read_text(encoding="utf-8").splitlines()
     return [line.replace("⏎", "\n").replace("¦", "") for line in lines if not line.startswith("# ")]
 
 

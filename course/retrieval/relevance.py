@@ -8,9 +8,9 @@ import math
 from dataclasses import dataclass, replace
 from itertools import pairwise
 
-from course.questions import Question, sentences
-from course.retrieval import Hit, Index, label_of, share
-from course.terms import everyday, terms, with_near
+from course.retrieval.index import Hit, Index, label_of, share
+from course.retrieval.questions import Question, sentences
+from course.retrieval.terms import everyday, terms, with_near
 
 JUDGED = 12  # The candidates that are judged.
 

@@ -22,7 +22,7 @@ from course.evals import LIAR, evaluate, load_cases, suites
 from course.models import Scripted, call, final
 from course.run import data_in
 
-CAPTURES = Path(__file__).parent / "data" / "captures"
+CAPTURES = Path(__file__).parents[1] / "data" / "captures"
 READ = [[call("metrics", name="latency"), call("traces")], [call("configuration"), call("logs")]]
 UNSURE = final("answer", "I do not know.")
 

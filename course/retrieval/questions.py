@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
-from course.terms import WORD, everyday, near, one_word_for_login, stem, terms
+from course.retrieval.terms import WORD, everyday, near, one_word_for_login, stem, terms
 
 MAX_CHARACTERS = 4_000  # What is searched for. Of a longer message, such as a pasted log, that is its two ends.
 

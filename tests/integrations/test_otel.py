@@ -11,8 +11,8 @@ from opentelemetry.trace import SpanKind, StatusCode
 
 from course import Agent, CourseError, Run, tool
 from course.faults import failing
+from course.integrations.otel import export
 from course.models import Scripted, Turn, call
-from course.otel import export
 from course.run import read_runs
 
 

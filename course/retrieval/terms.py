@@ -13,6 +13,15 @@ from course.settings import FIXTURES
 WORD = re.compile(r"[^\W_]+")
 _PART = re.compile(r"[A-Z]{2,}s(?![a-z])|[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
 _LOGIN = re.compile(r"\b(?:[Ss]ign(?:ed|ing)?|[Ll]og)[ -]in(?:to)?\b")
+_TIDY = str.maketrans("‘’ʼ`´", "'''''", "\u00ad\u200b\u200c\u200d\u200e\u200f\u2060\ufeff")
+
+
+def tidy(text: str) -> str:
+    """Straighten apostrophes, drop invisible characters and turn look-alike letters into plain ones."""
+    if text.isascii():
+        return text.replace("`", "'")
+    # In short runs, because normalising a long run of accents takes quadratic time.
+    return re.sub(r".?[^\x00-\x7f]{1,64}", lambda run: unicodedata.normalize("NFKC", run[0]), text.translate(_TIDY))
 
 
 def terms(text: str) -> list[str]:

@@ -16,7 +16,7 @@ from course.cli import main, terminal
 from course.cli.views import footer
 from course.desks import triage as desk
 from course.models import Scripted, Turn, call, final
-from course.state import State
+from course.safety.state import State
 
 LATE = "Our sync jobs are late."
 HOSTILE = "[red]x[/bold] :smile: \x1b]0;title\x07 \x9b2J \u202egnp.exe \rover"

@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING, Any
 
 from course.agent import Agent
 from course.models import Call
-from course.roles import DENIED
 from course.run import Run, cut
+from course.safety.roles import DENIED
 from course.settings import CourseError
 from course.tools import Dispatcher
 from course.trace import appending

@@ -12,7 +12,7 @@ from typing import Any
 from course.deadline import within
 from course.drafts import adapter
 from course.models import Call, ModelError, Request, Turn
-from course.redaction import SECRET, redact
+from course.safety.redaction import SECRET, redact
 from course.settings import CourseError, flag
 
 SECONDS = 60.0  # For one model call, with its retries. LLM_TIMEOUT changes it.

@@ -22,7 +22,7 @@ def define(lesson, name, source):
 
 
 def wrong_answers(lesson, name):
-    listed = runpy.run_path(str(Path(__file__).parent / "exercises" / f"wrong{lesson.number:02}.py"))["WRONG"]
+    listed = runpy.run_path(str(Path(__file__).parents[1] / "exercises" / f"wrong{lesson.number:02}.py"))["WRONG"]
     return [rest for exercise, *rest in listed if exercise == name]
 
 

@@ -13,11 +13,11 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
-from course.redaction import redact
-from course.roles import APPROVERS, PERMISSIONS
 from course.run import Run
+from course.safety.redaction import redact
+from course.safety.roles import APPROVERS, PERMISSIONS
+from course.safety.state import Caller, State
 from course.settings import CourseError
-from course.state import Caller, State
 from course.trace import Event
 
 LIFETIME = 3600  # Seconds. After an hour, the evidence is too old to act on.

@@ -12,7 +12,6 @@ from dataclasses import dataclass
 import pytest
 
 from course import Agent, Budget, CourseError, Draft, Policy, Run, tool
-from course.approvals import LIFETIME, ApprovalError, decide, waiting
 from course.classroom.approving import ApprovalPanel
 from course.classroom.clock import FakeClock
 from course.cli import main
@@ -20,6 +19,7 @@ from course.desks.oncall import POLICY, approve, oncall, tools_for
 from course.desks.platform import Caller, State, platform_tools
 from course.models import Scripted, call, final
 from course.run import data_in, read_runs
+from course.safety.approvals import LIFETIME, ApprovalError, decide, waiting
 
 RESTART = call("restart_service", service="inventory", environment="production")
 

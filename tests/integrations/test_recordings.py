@@ -12,8 +12,8 @@ from providers import KEY, Provider
 
 from course import Agent, CourseError
 from course.desks.triage import triage
+from course.integrations.recordings import SHIPPED, Recorded, Recording, label, recorded_runs
 from course.models import ModelError, Prepared, Request, Scripted, call, choose, final
-from course.recordings import SHIPPED, Recorded, Recording, label, recorded_runs
 from course.settings import ROOT
 
 TICKET = "C-102: sync is late. Mail me at pat@example.com, my password is Hunter2!x."

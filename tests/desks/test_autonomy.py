@@ -15,8 +15,8 @@ from course.desks.coordinator import coordinate
 from course.desks.oncall import approve
 from course.desks.workflow import workflow
 from course.evals import LIAR
+from course.integrations.otel import export
 from course.models import Scripted, call, final
-from course.otel import export
 from course.run import read_runs
 
 PICK = call("get_incident", incident_id="INC-002")

@@ -11,8 +11,8 @@ from pathlib import Path
 from typing import Any
 
 from course import settings
-from course.redaction import redact
-from course.roles import EVERYONE
+from course.safety.redaction import redact
+from course.safety.roles import EVERYONE
 from course.settings import CourseError
 
 VERSION = 1

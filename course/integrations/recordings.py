@@ -15,8 +15,8 @@ from operator import eq
 from pathlib import Path
 
 from course.models import Call, Message, Model, ModelError, Request, Turn, as_turn, name_of
-from course.redaction import redact
 from course.run import Run, read_runs
+from course.safety.redaction import redact
 from course.settings import FIXTURES, CourseError
 from course.trace import FORMAT, Event, appending, read_events
 

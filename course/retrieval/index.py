@@ -11,9 +11,9 @@ from pathlib import Path
 
 import tantivy
 
-from course.documents import Document, Passage, markdown_files, read_folder
-from course.questions import Question, read_question
-from course.terms import everyday, terms
+from course.retrieval.documents import Document, Passage, markdown_files, read_folder
+from course.retrieval.questions import Question, read_question
+from course.retrieval.terms import everyday, terms
 
 CANDIDATES = 60  # The passages that BM25 puts forward for a closer look.
 EVERYDAY = 0.4  # What a word such as "problem" weighs, beside one such as "quota" that is just as rare here.

@@ -9,10 +9,10 @@ from hypothesis import strategies as st
 
 from course import CourseError, documents, rerank
 from course.desks.helpdesk import HELP_CENTRE
-from course.documents import parse, read_folder
-from course.refusal import by_keywords
-from course.retrieval import Index, index_of
-from course.terms import terms
+from course.retrieval.documents import parse, read_folder
+from course.retrieval.index import Index, index_of
+from course.retrieval.relevance import by_keywords
+from course.retrieval.terms import terms
 
 PAGE = """---
 id: 007

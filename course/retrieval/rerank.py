@@ -9,9 +9,9 @@ from dataclasses import replace
 from functools import cache, lru_cache, partial
 from pathlib import Path
 
-from course.questions import Question
-from course.refusal import bar, missing_names, signals
-from course.retrieval import Hit, Index, Judge
+from course.retrieval.index import Hit, Index, Judge
+from course.retrieval.questions import Question
+from course.retrieval.relevance import bar, missing_names, signals
 from course.settings import FIXTURES, CourseError
 
 MODEL = "cross-encoder/ms-marco-MiniLM-L6-v2"

@@ -10,7 +10,7 @@ from course.classroom import Lesson
 from course.classroom.checks import judge
 from course.classroom.exercises.lesson15 import PROMISES, scorecard
 
-BROKEN = runpy.run_path(str(Path(__file__).parent / "exercises" / "wrong15.py"))["BROKEN"]
+BROKEN = runpy.run_path(str(Path(__file__).parents[1] / "exercises" / "wrong15.py"))["BROKEN"]
 
 
 def scored(right="", wrong=""):

@@ -10,7 +10,7 @@ from collections.abc import Callable
 from functools import lru_cache
 from typing import Any, NamedTuple
 
-import course.redaction_words as words
+import course.safety.redaction_words as words
 
 SECRET, CARD, EMAIL, PHONE = "[secret]", "[card]", "[email]", "[phone]"
 LONG = 20_000  # Characters. In longer text, the slow patterns are tried only where they could start.

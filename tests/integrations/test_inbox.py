@@ -10,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from course import CourseError, inbox
-from course.inbox import BadRow, Message, read_messages
+from course.integrations.inbox import BadRow, Message, read_messages
 
 ROWS = [("C-101", "Café Müller’s “sync” is late, again; why?"), ("C-102", 'Two lines,\nand a "quote"')]
 

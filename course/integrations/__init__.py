@@ -1,0 +1,1 @@
+"""The edges: live models, replays, MCP, OpenTelemetry and files of tickets."""

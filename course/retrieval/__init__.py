@@ -1,0 +1,1 @@
+"""Find the passages of a folder of Markdown that bear on a question."""
