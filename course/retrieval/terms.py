@@ -1,4 +1,4 @@
-"""Reduce text to the terms that a search compares."""
+"""The one tokeniser: it reduces text to the terms that a search compares, or the words that a classifier weighs."""
 
 import re
 import tomllib
@@ -26,7 +26,12 @@ def tidy(text: str) -> str:
 
 def terms(text: str) -> list[str]:
     """The stems of the words that matter: "The pods are CrashLooping" gives pod, crashloop, crash and loop."""
-    return [term for chunk in one_word_for_login(text).split() for term in _terms_in(chunk)]
+    return [term for word in _split(text) if (term := stem(word))]
+
+
+def words(text: str) -> list[str]:
+    """The same with the little words kept, for a classifier: "It wasn't me" gives it, was, not and me."""
+    return [stem(word) or word.casefold() for word in _split(tidy(text).replace("n't", " not"))]
 
 
 def one_word_for_login(text: str) -> str:
@@ -34,15 +39,19 @@ def one_word_for_login(text: str) -> str:
     return _LOGIN.sub("login", text)
 
 
+def _split(text: str) -> list[str]:
+    return [word for chunk in one_word_for_login(text).split() for word in _words_in(chunk)]
+
+
 @lru_cache(maxsize=200_000)
-def _terms_in(chunk: str) -> tuple[str, ...]:
+def _words_in(chunk: str) -> tuple[str, ...]:
     found = []
     for word in WORD.findall(unicodedata.normalize("NFKC", chunk[:300])):
         # Alerts and settings are named in CamelCase, and people ask about them in separate words.
         parts = _PART.findall(word) if word.isascii() and word.isalpha() else []
         parts += re.findall(r"(?<=[a-z])Not[A-Z][a-z]+", word)  # Or NodeNotReady would say only "node" and "ready".
-        found += [stem(each) for each in [word, *(parts if len(parts) > 1 else [])]]
-    return tuple(filter(None, found))
+        found += [word, *(parts if len(parts) > 1 else [])]
+    return tuple(found)
 
 
 @lru_cache(maxsize=200_000)
@@ -65,7 +74,7 @@ def everyday() -> frozenset[str]:
 @cache
 def near() -> dict[str, list[str]]:
     """For a term, those that mean nearly the same."""
-    groups = [terms(group) for group in _words()["near"].split(",")]
+    groups = [terms(group) for group in _word_file()["near"].split(",")]
     return {term: [each for group in groups if term in group for each in group] for term in chain(*groups)}
 
 
@@ -80,11 +89,11 @@ def _snowball(word: str) -> str:
 
 @cache
 def _lists() -> tuple[set[str], dict[str, str], list[str]]:
-    data = _words()
+    data = _word_file()
     groups = [[_snowball(word) for word in group.split()] for group in data["same"].split(",")]
     return set(data["ignored"].split()), {word: g[0] for g in groups for word in g}, data["everyday"].split()
 
 
 @cache
-def _words() -> dict[str, str]:
+def _word_file() -> dict[str, str]:
     return tomllib.loads((FIXTURES / "helpdesk" / "words.toml").read_text(encoding="utf-8"))
