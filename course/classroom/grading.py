@@ -16,20 +16,26 @@ from course.settings import CourseError
 
 VERSION = 1
 MAX_COPIES = 10  # Of one lesson, from one learner.
+EXCUSED = Mark("excused", "Their edition of the lesson did not have this exercise.")
 
 
 @dataclass(frozen=True)
 class Grade:
     learner: str
-    marks: dict[tuple[int, str], Mark] = field(default_factory=dict)  # By lesson and exercise.
+    sheet: dict[tuple[int, str], Mark] = field(default_factory=dict)  # By lesson and exercise.
     problems: list[str] = field(default_factory=list)
+
+    @property
+    def marks(self) -> dict[tuple[int, str], Mark]:
+        """Those that count."""
+        return {key: each for key, each in self.sheet.items() if each != EXCUSED}
 
     @property
     def score(self) -> int:
         return _right(self.marks.values())
 
     def result(self) -> dict[str, Any]:
-        exercises = [{"lesson": n, "exercise": name, **vars(each)} for (n, name), each in self.marks.items()]
+        exercises = [{"lesson": n, "exercise": name, **vars(each)} for (n, name), each in self.sheet.items()]
         totals = {"score": self.score, "out_of": len(self.marks)}
         return {
             "version": VERSION,
@@ -76,14 +82,14 @@ def grade(
 def write_gradebook(grades: Sequence[Grade], path: str | Path) -> None:
     """One row for each learner. The byte-order mark is what makes Excel read a name such as Zoë correctly."""
     with Path(path).open("w", encoding="utf-8-sig", errors="replace", newline="") as file:
-        writer, columns = csv.writer(file), [f"{n:02}_{name}" for n, name in grades[0].marks]
+        writer, columns = csv.writer(file), [f"{n:02}_{name}" for n, name in grades[0].sheet]
         writer.writerow(["learner", "score", "out_of", *columns, "feedback", "problems"])
         for each in grades:
-            marks = dict(zip(columns, each.marks.values(), strict=True))
+            marks = dict(zip(columns, each.sheet.values(), strict=True))
             feedback = [f"{column}: {m.feedback}" for column, m in marks.items() if m.status != "right"]
-            points = [int(m.status == "right") for m in marks.values()]
+            points = ["" if m == EXCUSED else int(m.status == "right") for m in marks.values()]
             writer.writerow(
-                [_cell([each.learner]), each.score, len(marks), *points, _cell(feedback), _cell(each.problems)]
+                [_cell([each.learner]), each.score, len(each.marks), *points, _cell(feedback), _cell(each.problems)]
             )
 
 
@@ -117,16 +123,20 @@ def _grade(learner: str, theirs: list[Submission], exercises: dict[int, list[str
         handed_in = [each for each in theirs if each.lesson == number]
         if copies := {each.file: marked[number, each.cells] for each in _copies(theirs, number)}:
             best = max(copies, key=lambda file: _merit(copies[file]))
-            marks = copies[best].marks
+            # One copy that has the exercise is enough: after `--update`, the old copy is handed in beside the new.
+            not_set = frozenset.intersection(*(each.not_set for each in _copies(theirs, number)))
+            marks = copies[best].marks | dict.fromkeys(not_set, EXCUSED)
             if len(handed_in) > 1:
                 also = f"Lesson {number:02} has {len(handed_in)} notebooks. Of {', '.join(copies)}"
                 result.problems.append(f"{also}, the best counts: {best}.")
-            result.problems.extend(f"{best}: {problem}" for problem in copies[best].problems)
+            outdated = any(each.outdated for each in handed_in if each.file == best)
+            where = f"{best}, with its answers put into the current lesson" if outdated else best
+            result.problems.extend(f"{where}: {problem}" for problem in copies[best].problems)
         elif handed_in:
             marks = dict.fromkeys(names, Mark("error", f"{handed_in[0].file}: {handed_in[0].unreadable}."))
         else:
             marks = dict.fromkeys(names, Mark("missing", "No notebook was found for this lesson."))
-        result.marks.update({(number, name): each for name, each in marks.items()})
+        result.sheet.update({(number, name): each for name, each in marks.items()})
     return result
 
 

@@ -4,15 +4,18 @@ import json
 import os
 import subprocess
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from importlib.util import find_spec
 from itertools import count
 from pathlib import Path
+from typing import Any
 
+from course.classroom.editions import FORMAT, digest, handout, released_files
 from course.settings import ROOT, CourseError, file_setting
 
 LESSONS = ROOT / "notebooks"
+RECORD = ".handed-out.json"
 OFFLINE = [  # Left alone, JupyterLab fetches its news, looks for an update, and lists extensions from the internet.
     "--LabApp.news_url=None",
     "--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate",
@@ -22,19 +25,35 @@ OFFLINE = [  # Left alone, JupyterLab fetches its news, looks for an update, and
 
 def copy_lessons(folder: Path) -> tuple[list[Path], list[Path]]:
     """Copy the lessons, without outputs, and their pictures. Returns the files copied, and those already there."""
-    first_lesson()
-    folder = _theirs(folder)
-    copied, kept = list[Path](), list[Path]()
-    for source in sorted(LESSONS.rglob("*")):
-        name = source.relative_to(LESSONS)
-        if source.is_dir() or any(part.startswith((".", "__")) for part in name.parts):
-            continue
+    folder = theirs(folder)
+    copied, kept, given = list[Path](), list[Path](), handed_out(folder)
+    for name, source in originals().items():
         if os.path.lexists(target := folder / name):
             kept.append(target)
-        else:
-            _create(target, _cleared(source) if source.suffix == ".ipynb" else source.read_bytes())
-            copied.append(target)
+            continue
+        write(target, encoded(handout(source)) if source.suffix == ".ipynb" else source.read_bytes())
+        copied.append(target)
+        if source.suffix != ".ipynb":
+            note_handed_out(folder, given := given | {name: digest(source.read_bytes())})
     return copied, kept
+
+
+def originals() -> dict[str, Path]:
+    """The course's own lessons, pictures and glossary, by their paths within the folder."""
+    first_lesson()
+    files = {path.relative_to(LESSONS): path for path in sorted(LESSONS.rglob("*")) if not path.is_dir()}
+    return {n.as_posix(): path for n, path in files.items() if not any(p.startswith((".", "__")) for p in n.parts)}
+
+
+def handed_out(folder: Path) -> dict[str, str]:
+    """The digest that each picture and the glossary had when they were copied. A notebook has its stamp instead."""
+    with suppress(OSError, ValueError, TypeError, KeyError):
+        return released_files() | dict(json.loads((folder / RECORD).read_bytes())["files"])
+    return released_files()
+
+
+def note_handed_out(folder: Path, files: dict[str, str]) -> None:
+    write(folder / RECORD, encoded({"format": FORMAT, "files": files}))
 
 
 def set_aside(folder: Path, number: int) -> tuple[str, Path | None]:
@@ -42,11 +61,14 @@ def set_aside(folder: Path, number: int) -> tuple[str, Path | None]:
     source = next(LESSONS.glob(f"{number:02}_*.ipynb"), None)
     if source is None:
         raise CourseError(f"There is no lesson {number:02}.")
-    mine = _theirs(folder) / source.name
+    mine = theirs(folder) / source.name
     if not os.path.lexists(mine):
         return source.name, None
-    names = (mine.with_name(f"{mine.stem}.old-{n}.ipynb") for n in count(1))
-    return source.name, mine.rename(next(name for name in names if not os.path.lexists(name)))
+    return source.name, mine.rename(next(name for name in old_names(mine) if not os.path.lexists(name)))
+
+
+def old_names(path: Path) -> Iterator[Path]:
+    return (path.with_name(f"{path.stem}.old-{n}{path.suffix}") for n in count(1))
 
 
 def first_lesson() -> str:
@@ -76,32 +98,29 @@ def open_lab(folder: Path, arguments: Sequence[str] = (), lesson: str = "") -> i
                 return server.wait()
 
 
-def _theirs(folder: Path) -> Path:
+def theirs(folder: Path) -> Path:
     folder = folder.expanduser()
     if folder.resolve().is_relative_to(LESSONS.resolve()):
         raise CourseError(f"{folder} is where the course keeps its own lessons. Choose another folder.")
     return folder
 
 
-def _cleared(source: Path) -> bytes:
-    notebook = json.loads(source.read_bytes())
-    notebook["metadata"].pop("widgets", None)
-    for cell in notebook["cells"]:
-        if cell["cell_type"] == "code":
-            cell.update(outputs=[], execution_count=None)
-            cell["metadata"].pop("execution", None)
-    return f"{json.dumps(notebook, indent=1, ensure_ascii=False)}\n".encode()
+def encoded(value: dict[str, Any]) -> bytes:
+    return f"{json.dumps(value, indent=1, ensure_ascii=False)}\n".encode()
 
 
-def _create(target: Path, content: bytes) -> None:
+def write(target: Path, content: bytes) -> None:
+    """All or nothing. Half a lesson would pass for the learner's own next time, and never be replaced."""
+    draft = target.with_name(f".{target.name}.{os.getpid()}.tmp")
     try:
         target.parent.mkdir(parents=True, exist_ok=True)
-        file = target.open("xb")
         try:
-            with file:
+            with draft.open("wb") as file:
                 file.write(content)
-        except BaseException:
-            target.unlink()  # Half a lesson would pass for the learner's own next time, and never be replaced.
-            raise
+                file.flush()
+                os.fsync(file.fileno())
+            draft.replace(target)
+        finally:
+            draft.unlink(missing_ok=True)
     except OSError as error:
         raise CourseError(f"Cannot write {target}: {error.strerror}.") from error

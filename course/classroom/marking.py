@@ -33,7 +33,7 @@ _QUIET = logging.Logger("grading", logging.CRITICAL)  # What nbclient would log 
 
 @dataclass(frozen=True)
 class Mark:
-    status: str  # One of a check's three results, or "error" or "missing" when there was nothing to check.
+    status: str  # One of a check's three results, or "error", "missing" or "excused" when there was nothing to check.
     feedback: str = ""
 
 

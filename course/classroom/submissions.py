@@ -1,11 +1,15 @@
 """Find the notebooks in a learner's folder, and tell which lesson each one is."""
 
-import json
 import os
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+
+from course.classroom.answers import Work, carried
+from course.classroom.editions import Notebook, edition_of, handout, load, stamped, text
+from course.classroom.lesson import Lesson
+from course.settings import CourseError
 
 MAX_BYTES = 100_000_000
 MAX_DEPTH = 6  # Folders below the learner's own.
@@ -17,6 +21,8 @@ class Submission:
     lesson: int | None
     cells: tuple[str, ...] = ()  # Only the code. Outputs, tags and the choice of kernel are left behind.
     unreadable: str = ""
+    outdated: bool = False  # If so, `cells` are those of the current lesson, with the learner's answers in them.
+    not_set: frozenset[str] = frozenset()  # The exercises that their edition of the lesson did not have.
 
 
 def submissions(folder: Path, exercises: Mapping[int, Sequence[str]]) -> Iterator[Submission]:
@@ -27,9 +33,7 @@ def submissions(folder: Path, exercises: Mapping[int, Sequence[str]]) -> Iterato
         for name in sorted(filter(visible, files)):
             if not name.lower().endswith((".ipynb", ".ipynb.json", ".ipynb.txt")):  # Browsers add those on download.
                 continue
-            cells, unreadable = _read(here / name)
-            lesson = _lesson(name, "\n".join(cells), exercises)
-            yield Submission((here / name).relative_to(folder).as_posix(), lesson, cells, unreadable)
+            yield _submission(here / name, (here / name).relative_to(folder).as_posix(), exercises)
 
 
 def visible(name: str) -> bool:
@@ -41,19 +45,34 @@ def defines(code: str, name: str) -> bool:
     return bool(re.search(rf"^[ \t]*def +{name}\b", code, re.MULTILINE))
 
 
-def _read(path: Path) -> tuple[tuple[str, ...], str]:
+def _submission(path: Path, file: str, exercises: Mapping[int, Sequence[str]]) -> Submission:
+    try:
+        notebook = _read(path)
+    except CourseError as error:
+        return Submission(file, _lesson(path.name, "", exercises), unreadable=str(error))
+    if (number := _lesson(path.name, "\n".join(_code(notebook)), exercises)) is None:
+        return Submission(file, None)
+    lesson = handout(Lesson(number).notebook)
+    edition = edition_of(notebook, lesson)
+    work = Work(notebook, edition)
+    if edition is None or edition == stamped(lesson):
+        return Submission(file, number, tuple(work.cells))
+    # The old edition's own cells may no longer run, so the answers are graded where `--update` would put them.
+    cells = _code(carried(lesson, [work])[0])
+    return Submission(file, number, cells, outdated=True, not_set=frozenset(exercises[number]) - set(work.exercises))
+
+
+def _read(path: Path) -> Notebook:
     try:
         if not path.is_file() or path.stat().st_size > MAX_BYTES:
-            return (), f"it is not a file of at most {MAX_BYTES // 1_000_000} MB"
-        cells = json.loads(path.read_bytes())["cells"]
-        code = ("".join(cell.get("source") or "") for cell in cells if cell.get("cell_type") == "code")
-        return tuple(text.encode(errors="replace").decode() for text in code), ""
+            raise CourseError(f"it is not a file of at most {MAX_BYTES // 1_000_000} MB")
     except OSError as error:
-        return (), f"it cannot be read ({error.strerror})"
-    except (ValueError, RecursionError) as error:
-        return (), f"it is corrupt ({error})"
-    except (KeyError, TypeError, AttributeError):
-        return (), "it is corrupt (JSON, but not a notebook)"
+        raise CourseError(f"it cannot be read ({error.strerror})") from error
+    return load(path)
+
+
+def _code(notebook: Notebook) -> tuple[str, ...]:
+    return tuple(text(cell) for cell in notebook["cells"] if cell["cell_type"] == "code")
 
 
 def _lesson(name: str, code: str, exercises: Mapping[int, Sequence[str]]) -> int | None:

@@ -4,11 +4,12 @@ import io
 import os
 import sys
 from collections.abc import Sequence
+from typing import Annotated
 
 import typer
 
 from course.cli import ask, evals, grade, investigate, lab, mcp, oncall, trace, triage
-from course.cli.terminal import complain
+from course.cli.terminal import complain, say
 from course.settings import CourseError
 
 app = typer.Typer(help="Build an AI agent that can be trusted with tickets and incidents.", add_completion=False)
@@ -21,6 +22,24 @@ app.add_typer(investigate.app)
 app.add_typer(trace.app)
 app.add_typer(evals.app)
 app.add_typer(grade.app)
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import PackageNotFoundError, version
+
+        try:
+            say(f"course {version('trusted-agent-course')}")
+        except PackageNotFoundError:
+            raise CourseError("The course is not installed, so it has no version. Run: python start.py") from None
+        raise typer.Exit
+
+
+@app.callback()
+def options(
+    version: Annotated[bool, typer.Option("--version", callback=_show_version, help="Show the version.")] = False,
+) -> None:
+    """The options that come before a command."""
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

@@ -30,16 +30,45 @@ def lab(
     reset: Annotated[
         int | None, typer.Option(metavar="NN", help="Start a lesson again. Your old copy is kept.")
     ] = None,
+    update: Annotated[
+        bool, typer.Option("--update", help="Bring your lessons up to date, with your answers. Old copies are kept.")
+    ] = False,
 ) -> int:
     """Copy the lessons to a folder of your own and open JupyterLab. Arguments after -- go to JupyterLab."""
     from course.classroom.lab import copy_lessons, open_lab, set_aside
+    from course.classroom.updating import outdated
 
     lesson, old = ("", None) if reset is None else set_aside(folder, reset)
     if old:
         say(f"Your old copy is now {old}. If the lesson is open in JupyterLab, close it without saving.")
+    if update:
+        _update(folder)
     copied, kept = copy_lessons(folder)
     say(f"Copied {count(len(copied), 'file')} to {folder}." + (f" Kept your {len(kept)}." if kept else ""))
+    if not update and (stale := outdated(folder)):
+        command = "course lab --update" if folder == Path("my-course") else f'course lab "{folder}" --update'
+        news = f"The course has changed since you copied {count(len(stale), 'file')}."
+        say((f"{news} To bring them up to date, with your answers, run: {command}", "yellow"))
     return 0 if no_open else open_lab(folder, context.obj, lesson)
+
+
+def _update(folder: Path) -> None:
+    from course.classroom.updating import update
+
+    changes = []
+    for change in update(folder):
+        changes.append(change)
+        if change.answers or change.old:
+            answers = f", with your {', '.join(change.answers)}" if change.answers else ""
+            say(f"Updated {change.file}{answers}.", f" Your old copy is {change.old.name}." if change.old else "")
+        for note in change.notes:
+            say((f"  {note}", "yellow"))
+    if done := sum(not each.fault for each in changes):
+        say(f"Updated {count(done, 'file')}. If a lesson is open in JupyterLab, close it without saving.")
+    if faults := [f"{each.file} was left alone: {each.fault}." for each in changes if each.fault]:
+        raise CourseError(f"{' '.join(faults)} --reset NN sets a lesson aside and gives you a fresh one.")
+    if not changes:
+        say("Your lessons are up to date.")
 
 
 @app.command()
@@ -49,6 +78,7 @@ def progress(
 ) -> None:
     """Show which exercises you have solved, and which you have attempted."""
     from course.classroom.lesson import overview, progress_row
+    from course.classroom.progress import statuses
 
     if not folder.expanduser().is_dir():
         raise CourseError(f"There is no folder called {folder}.")
@@ -65,3 +95,7 @@ def progress(
         sum(len(each[part]) for each in lessons) for part in ("solved", "attempted", "not_attempted")
     )
     say((f"{solved} of {count(solved + tried + left, 'exercise')} solved, {tried} more attempted.", "bold"))
+    shown = {(int(each["lesson"][:2]), name) for each in lessons for name in each["solved"]}
+    results = statuses(folder.expanduser()).items()
+    if gone := [f"{name} ({n!s:0>2})" for (n, name), status in results if status == "right" and (n, name) not in shown]:
+        say(f"Also solved, in an earlier edition of the lessons: {', '.join(gone)}.")

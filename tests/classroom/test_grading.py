@@ -5,20 +5,24 @@ import io
 import json
 import multiprocessing
 import random
+import shutil
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import redirect_stdout
+from pathlib import Path
 
 import nbformat
 import pytest
 from nbformat.v4 import new_code_cell, new_notebook, new_output
 
 from course.classroom import Lesson
+from course.classroom.editions import handout, released
 from course.classroom.grading import Grade, grade, write_gradebook
 from course.classroom.marking import Mark, mark
 from course.classroom.notebooks import lessons, read, with_solutions
 from course.classroom.submissions import submissions
 from course.cli import main
 
+RELEASED = Path(__file__).parents[1] / "data" / "released"
 LESSON = Lesson(0)
 FILE = LESSON.notebook.name
 START = "from course.classroom import Lesson\nlesson = Lesson(0)"
@@ -197,6 +201,34 @@ def test_a_lesson_earns_everything_when_solved_and_nothing_when_untouched(tmp_pa
     marked = mark((found.lesson, found.cells), timeout=120)
     assert {name: each.status for name, each in marked.marks.items()} == dict.fromkeys(lesson.exercises, status)
     assert marked.problems == []
+
+
+@pytest.mark.parametrize("file", sorted(RELEASED.glob("*.ipynb")), ids=lambda file: file.stem)
+def test_a_lesson_solved_under_0_1_0_earns_every_exercise_that_it_still_has(tmp_path, file):
+    (tmp_path / "ada").mkdir()
+    shutil.copy(file, tmp_path / "ada")
+    (ada,) = grade(tmp_path, timeout=120)
+    then, now = released()[file.name].exercises, Lesson(int(file.name[:2])).stubs
+    statuses = {name: each.status for (_, name), each in ada.sheet.items()}
+    assert statuses == {name: RIGHT if name in then else "excused" for name in now}
+    assert ada.problems == []
+
+
+def test_only_an_exercise_that_the_learner_never_had_is_excused(tmp_path, capsys):
+    deleted = handout(LESSON.notebook)
+    deleted["cells"] = [cell for cell in deleted["cells"] if "needs_manager" not in "".join(cell["source"])]
+    next(cell for cell in deleted["cells"] if cell["metadata"].get("exercise") == "route")["source"] = ROUTE
+    (tmp_path / FILE).write_text(json.dumps(deleted), encoding="utf-8")
+    earlier = handout(tmp_path / FILE)
+    earlier["metadata"]["course"]["cells"] = deleted["metadata"]["course"]["cells"]
+    for learner, notebooks in {"deleted": [deleted], "earlier": [earlier], "updated": [earlier, deleted]}.items():
+        (tmp_path / "class" / learner).mkdir(parents=True)
+        for n, notebook in enumerate(notebooks):
+            (tmp_path / "class" / learner / f"{n}.ipynb").write_text(json.dumps(notebook), encoding="utf-8")
+    assert main(["grade", str(tmp_path / "class"), "--out", str(tmp_path / "a.csv")]) == 0
+    marks = [(row["score"], row["out_of"], row["00_needs_manager"]) for row in rows(tmp_path / "a.csv")]
+    assert marks == [("1", "2", "0"), ("1", "1", ""), ("1", "2", "0")]
+    assert "1 of 1" in capsys.readouterr().out
 
 
 def test_an_earlier_gradebook_is_kept_and_a_loose_file_is_named(tmp_path, monkeypatch, capsys):

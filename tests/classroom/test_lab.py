@@ -2,12 +2,13 @@
 
 import os
 import sys
+from importlib.metadata import version
 from unittest.mock import MagicMock
 
 import nbformat
 import pytest
 
-from course import lab
+from course.classroom import lab
 from course.cli import main
 
 
@@ -39,7 +40,7 @@ def test_the_copies_have_the_code_and_pictures_but_no_outputs(tmp_path, popen):
     assert main(["lab", "--no-open"]) == 0
     mine = tmp_path / "my-course"
     names = {path.relative_to(mine).as_posix() for path in mine.rglob("*") if path.is_file()}
-    assert names == {"00_start_here.ipynb", "01_next.ipynb", "pictures/map.png"}
+    assert names == {"00_start_here.ipynb", "01_next.ipynb", "pictures/map.png", lab.RECORD}
     notebook = nbformat.read(mine / "01_next.ipynb", as_version=4)
     nbformat.validate(notebook)
     (cell,) = notebook.cells
@@ -117,3 +118,8 @@ def test_a_recording_is_found_from_where_it_was_typed_and_the_users_options_win(
     (command,), options = popen.call_args
     assert options["env"]["COURSE_REPLAY"] == str(tmp_path / "class.jsonl")
     assert [each for each in command if "extension_manager" in each] == ["--LabApp.extension_manager=pypi"]
+
+
+def test_the_version_is_the_installed_one(capsys):
+    assert main(["--version"]) == 0
+    assert capsys.readouterr().out == f"course {version('trusted-agent-course')}\n"

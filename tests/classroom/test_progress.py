@@ -79,3 +79,17 @@ def test_a_torn_line_costs_only_itself_and_another_version_is_named(mine, capsys
     file.write_bytes(b'{"version": 2}')
     assert main(["progress"]) == 2
     assert "another version" in capsys.readouterr().err
+
+
+def test_what_0_1_0_recorded_is_kept_and_shown_even_if_the_exercise_is_gone(mine, capsys):
+    file = mine / ".course" / progress.FILE
+    file.parent.mkdir()
+    stored = (
+        b'\n{"version": 1, "lesson": 0, "exercise": "route", "status": "right"}'
+        b'\n{"version": 1, "lesson": 5, "exercise": "long_gone", "status": "right"}'
+    )
+    file.write_bytes(stored)
+    assert main(["lab", ".", "--update", "--no-open"]) == main(["progress"]) == 0
+    assert "in an earlier edition of the lessons: long_gone (05)." in capsys.readouterr().out
+    assert first_lesson(capsys)["solved"] == ["route"]
+    assert file.read_bytes() == stored
