@@ -25,7 +25,7 @@ from course.desks import DESKS, helpdesk, investigator, load_desk, oncall, triag
 from course.desks.helpdesk.tools import search_tool
 from course.desks.investigator.scope import INCIDENTS
 from course.desks.platform import Caller, State, platform_tools
-from course.faults import replaced
+from course.desk import replaced
 from course.models import Call, Request, Turn, as_turn, final
 from course.retrieval.index import index_of
 from course.retrieval.relevance import by_keywords

@@ -6,14 +6,16 @@ import time
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import ExitStack
 from dataclasses import KW_ONLY, dataclass, field, fields
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from course.budget import Budget, estimate_tokens
-from course.drafts import Draft, read_draft
-from course.models import Call, Message, Model, Request, Turn, as_turn, choose, name_of
+from course.drafts import Draft, described, output_schema, read_draft
+from course.integrations.choice import choose
+from course.models import Call, Message, Model, Planner, Request, Turn, as_turn, name_of
 from course.policy import Finding, Policy
-from course.run import Run, cut
+from course.run import Run, cut, nobody
 from course.safety.redaction import redact
 from course.settings import CourseError
 from course.tools import Dispatcher, Tool, as_tool
@@ -26,7 +28,7 @@ RESERVED = {"format", "run", "time", "kind", "stop", "approval"}  # Fields of th
 
 STOPS = {
     "finished": "The model wrote a draft.",
-    "screened": "A rule settled it before the model was asked.",
+    "screened": "A rule settled it before the model wrote a draft.",
     "awaiting_approval": "A call needs a person's approval. Nothing was changed, and the run can be resumed.",
     "model_budget": "The model calls ran out.",
     "tool_budget": "The tool attempts ran out, and the model still asked for more.",
@@ -37,6 +39,10 @@ STOPS = {
     "model_error": "The model gave no turn.",
     "interrupted": "An exception or Ctrl-C ended the run, and was raised to the caller.",
 }
+
+Ending = tuple[str, Draft | None]  # The name of a stop, and the draft if there is one.
+Steps = Callable[["Agent", Model, Dispatcher, Run], Ending]
+Writer = Callable[[dict[str, Any], Draft | None, Run], dict[str, Any]]  # From the gate's outcome to the one sent.
 
 
 def random_id() -> str:
@@ -54,8 +60,10 @@ class Agent:
     budget: Budget = field(default_factory=Budget)
     lookups: Callable[[Run], Iterable[Call]] | None = None  # Calls that code makes before the model is asked.
     policy: Policy = field(default_factory=Policy)
-    form: type[Draft] | None = None  # The JSON that the model must end with. With none, plain text will do.
+    form: type[Draft] | None = None  # The output schema. With none, plain text will do.
     context: Callable[[Run], list[Message]] | None = None  # What to send in place of the whole conversation.
+    steps: Steps | None = None  # What to do in place of one call of `loop`, such as stages around it.
+    writer: Writer | None = None  # Writes the reply, once the gate has decided. With none, a draft goes out as it is.
     trace: str | Path | None = None
     watch: Listener | None = None  # Told of each event as it happens.
     name: str = "agent"
@@ -74,13 +82,18 @@ class Agent:
         self.schemas = [tool.schema for tool in tools]
         self.schema_tokens = estimate_tokens(json.dumps(self.schemas))
 
+    @property
+    def prompt(self) -> str:
+        """The system message: the instructions, and the output schema if there is one."""
+        return f"{self.instructions}\n\n{described(self.form)}".strip() if self.form else self.instructions
+
     def run(self, text: str, **facts: Any) -> Run:
         """Handle one message. `facts` are what the caller vouches for; rules and lookups read them as `run.facts`."""
         if self.follows is not None:
             if bound := [k for k, v in self.follows.facts.items() if v not in (None, redact(plain(facts.get(k, v))))]:
                 raise CourseError(f"A follow-up cannot change the {bound[0]}. Start a new conversation.")
             return self.resume(self.follows, _message(text), **facts)
-        opening = {"agent": self.name, "instructions": redact(self.instructions), "text": _message(text)}
+        opening = {"agent": self.name, "instructions": redact(self.prompt), "text": _message(text)}
         opening |= {"parent": self.parent} if self.parent else {}
         return self._work(Run(id=self.new_id(), clock=self.clock), "start", opening, facts)
 
@@ -95,6 +108,8 @@ class Agent:
         model = choose(self.model)
         with ExitStack() as stack:
             stack.callback(run.listeners.clear)
+            stack.callback(setattr, run, "consult", nobody)
+            run.consult = partial(self._consult, model, run)
             if self.trace is not None:
                 run.listeners.append(stack.enter_context(appending(Path(self.trace))))
             if self.watch is not None:
@@ -103,27 +118,29 @@ class Agent:
             door.settle()
             run.record(kind, model=name_of(model), **opening, facts=redact(plain(facts)))
             try:
-                for call in self.lookups(run) if self.lookups else ():
-                    if kind == "start" or not door.has_done(call):
-                        door.dispatch(call, by="code")
-                stop, draft = ("screened", None) if self.policy.screen(run) else self._loop(model, door, run)
+                door.look_up(self.lookups(run) if self.lookups else ())
+                steps = self.steps or Agent.loop
+                stop, draft = ("screened", None) if self.policy.screen(run) else steps(self, model, door, run)
                 outcome = self.policy.gate(run, stop, draft)
+                if self.writer:
+                    outcome = self.writer(outcome, draft, run)
             except BaseException:
                 run.record("end", stop="interrupted")
                 raise
             run.record("end", **outcome, stop=stop)
         return run
 
-    def _loop(self, model: Model, door: Dispatcher, run: Run) -> tuple[str, Draft | None]:
+    def loop(self, model: Model, door: Dispatcher, run: Run) -> Ending:
+        """Ask the model and run its calls, until it writes a draft or something stops it."""
         repairing = False
         while run.spent["model_calls"] < self.budget.model_calls and not run.proposal:
             last = "bad_reply" if repairing else self._running_out(run)  # The stop, if this turn is the last.
-            turn = self._ask(model, run, with_tools=not last)
+            turn = self.ask(model, run, with_tools=not last)
             if isinstance(turn, str):  # No turn, but the name of a stop.
                 return turn, None
             if not turn.calls:
                 try:
-                    return "finished", self._read(turn)
+                    return "finished", self.read(turn)
                 except ValueError as fault:
                     if repairing or run.spent["model_calls"] == self.budget.model_calls:
                         return ("cut_off" if turn.finish == "length" else "bad_reply"), None
@@ -134,8 +151,9 @@ class Agent:
                     door.refuse(call, Finding("over_budget", "No tools were offered on this turn."))
                 return last, None
             else:
-                for call in turn.calls:
-                    door.dispatch(call)
+                ran = [door.dispatch(call)["ran"] for call in turn.calls]
+                if not all(ran) and any(finding.decision == "deny" for finding in self.policy.screen(run)):
+                    return "screened", None  # Nothing that the model could say next would change a denial.
         return ("awaiting_approval" if run.proposal else "model_budget"), None
 
     def _running_out(self, run: Run) -> str | None:
@@ -144,7 +162,7 @@ class Agent:
             return "tool_budget"
         return "model_budget" if run.spent["model_calls"] + 1 == self.budget.model_calls else None
 
-    def _ask(self, model: Model, run: Run, with_tools: bool) -> Turn | str:
+    def ask(self, model: Model, run: Run, with_tools: bool) -> Turn | str:
         """Make one model call and record it. Returns the turn, or the name of the stop that there is in its place."""
         if run.unread:
             return run.unread
@@ -154,30 +172,42 @@ class Agent:
         messages = self.context(run) if self.context else run.messages.copy()
         reading = estimate_tokens(str(messages)) if self.context else run.context_tokens
         reading += self.schema_tokens if tools else 0
+        sent = {"context": redact(messages)} if self.context else {}  # The events alone would not say what that was.
+        return self._call(model, run, Request(messages, tools, form=self.form), reading, sent)
+
+    def _consult(self, model: Model, run: Run, question: str, prompt: str) -> str:
+        """Ask the model something on the side. It sees the prompt and nothing else, and the run pays."""
+        if isinstance(model, Planner) or run.spent["model_calls"] >= self.budget.model_calls:
+            return ""  # A planner is plain code, and has no opinion to give.
+        messages = [{"role": "user", "content": redact(prompt)}]
+        about = {"question": question, "context": messages}
+        turn = self._call(model, run, Request(messages), estimate_tokens(prompt), about)
+        return turn.text if isinstance(turn, Turn) and turn.finish == "stop" else ""
+
+    def _call(self, model: Model, run: Run, request: Request, reading: int, about: dict[str, Any]) -> Turn | str:
         room = self.budget.tokens - run.spent["tokens"] - reading
         if room < SHORTEST_REPLY:
             return "token_budget"
-        request = Request(
-            messages, tools, int(min(room, self.budget.reply_tokens)), self.form, run.spent["model_calls"]
-        )
-        began = run.clock()
+        most, began = int(min(room, self.budget.reply_tokens)), run.clock()
         try:
-            turn = with_ids(checked(as_turn(model(request))), run)
+            turn = model(Request(request.messages, request.tools, most, request.form, run.turns))
+            turn = with_ids(checked(as_turn(turn)), run)
         except CourseError:  # A wrong setting would fail every ticket alike, so the caller must hear of it.
             raise
         except Exception as error:
-            run.record("error", error=cut(redact(f"{type(error).__name__}: {error}")), ms=run.ms_since(began))
+            said = cut(redact(f"{type(error).__name__}: {error}"))
+            run.record("error", error=said, **about, ms=run.ms_since(began))
             return "model_error"
-        sent = {"context": redact(messages)} if self.context else {}  # The events alone would not say what that was.
-        offered = list(self.toolbox) if tools else []
-        run.record("model", **as_fields(turn, reading), offered=offered, **sent, ms=run.ms_since(began))
+        offered = list(self.toolbox) if request.tools else []
+        run.record("model", **as_fields(turn, reading), offered=offered, **about, ms=run.ms_since(began))
         if not turn.calls and turn.finish == "content_filter":
             return "filtered"
         if not turn.calls and run.spent["tokens"] > self.budget.tokens:
             return "token_budget"
         return turn
 
-    def _read(self, turn: Turn) -> Draft:
+    def read(self, turn: Turn) -> Draft:
+        """The turn as a draft, or `ValueError` in words for the model."""
         if turn.finish == "length":
             raise ValueError("it was cut off, so write less")
         return read_draft(turn.text, self.form)
@@ -185,7 +215,7 @@ class Agent:
     def _wanted(self) -> str:
         if self.form is None:
             return "Write your final reply now."
-        return f"Reply with one JSON object holding {', '.join(each.name for each in fields(self.form))}."
+        return f"Reply with one JSON object holding {', '.join(output_schema(self.form)['properties'])}."
 
 
 def _message(text: str) -> str:

@@ -23,6 +23,28 @@ class Draft:
 
 
 adapter: Callable[[type], TypeAdapter[Any]] = cache(TypeAdapter)  # Building one is slow, so each is built once.
+output_schema: Callable[[type], dict[str, Any]] = cache(lambda form: adapter(form).json_schema())
+
+
+def described(form: type) -> str:
+    """The output schema, a field to a line. Shown raw JSON Schema, a small model writes a schema back."""
+    schema, lines = output_schema(form), ["End with one JSON object that has these keys, and no other text."]
+    for name, about in schema["properties"].items():
+        lines.append(f'"{name}": {_kind(about, schema.get("$defs", {}))}. {about.get("description", "")}'.strip())
+    return "\n".join(lines)
+
+
+def _kind(schema: dict[str, Any], named: dict[str, Any]) -> str:
+    if "$ref" in schema:  # A type is spelled out once on each path, so one that holds itself ends.
+        name = schema["$ref"].rpartition("/")[2]
+        return _kind(named[name], {k: v for k, v in named.items() if k != name}) if name in named else name
+    if "enum" in schema or "const" in schema:
+        return " or ".join(map(json.dumps, schema.get("enum") or [schema["const"]]))
+    if "anyOf" in schema:
+        return " or ".join(_kind(each, named) for each in schema["anyOf"])
+    if "properties" in schema:
+        return "{" + ", ".join(f'"{key}": {_kind(each, named)}' for key, each in schema["properties"].items()) + "}"
+    return f"list of {_kind(schema['items'], named)}" if schema.get("items") else str(schema.get("type", "any value"))
 
 
 def spoken(text: str) -> str:
@@ -40,7 +62,7 @@ def read_draft(text: str, form: type[Draft] | None) -> Draft:
         raise ValueError(faults_in(error, "the object")) from None
     if draft.decision in ("propose", "deny"):  # Whatever a form allows, these two are for code to decide.
         raise ValueError(f"the decision cannot be {draft.decision}; to propose an action, call its tool")
-    if not draft.reply.strip():
+    if not draft.reply.strip() and not hasattr(type(draft), "reply"):  # With a default, the form asks for no reply.
         raise ValueError("the reply is empty")
     return draft
 

@@ -5,8 +5,6 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from course.settings import CourseError, file_setting, use_real_model
-
 Message = dict[str, Any]
 
 
@@ -73,7 +71,7 @@ def call(name: str, /, **arguments: Any) -> Call:
     return Call(name, json.dumps(arguments))
 
 
-def final(decision: str, reply: str, citations: Sequence[str] = (), **more: Any) -> str:
+def final(decision: str, reply: str = "", citations: Sequence[str] = (), **more: Any) -> str:
     """Write the JSON object with which a desk's model ends."""
     return json.dumps({"decision": decision, "reply": reply, "citations": list(citations), **more}, ensure_ascii=False)
 
@@ -126,23 +124,6 @@ class Planner:
 
     def __call__(self, request: Request) -> Turn:
         return replace(as_turn(self.plan(request)), cost=0.0)
-
-
-def choose(model: Model) -> Model:
-    """The model to use right now. One that only stands in gives way to the live model, or to a replay of it."""
-    if not getattr(model, "stands_in", False):
-        return model
-    live, replaying = use_real_model(), file_setting("COURSE_REPLAY")
-    if live and replaying:
-        raise CourseError("USE_REAL_MODEL and COURSE_REPLAY are both set. Unset the one that you do not want.")
-    if not (live or replaying):
-        return model
-    from course.integrations.live import Live  # Imported late: both modules build on this one.
-    from course.integrations.recordings import Recording, replay
-
-    if replaying:
-        return replay(replaying)
-    return Recording(Live(), path) if (path := file_setting("COURSE_RECORD")) else Live()
 
 
 def name_of(model: Model) -> str:

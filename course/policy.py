@@ -10,12 +10,23 @@ from course.run import Run, cut
 from course.safety.redaction import redact
 from course.trace import plain
 
-__all__ = ["CallRule", "Draft", "DraftRule", "Finding", "Policy", "RunRule", "record_ids"]
+__all__ = ["CallRule", "Draft", "DraftRule", "Finding", "Policy", "RunRule", "cites_what_it_read", "record_ids"]
 
 DECISIONS = ("escalate", "deny", "refuse", "ask")  # What a rule may decide, the gravest first. Never "answer".
-GRAVEST = ("security", "unknown_customer", "dependency_failed", "model_error", "incomplete", "unsupported_claim")
+GRAVEST = (
+    "security",
+    "possible_security",
+    "unknown_customer",
+    "dependency_failed",
+    "model_error",
+    "incomplete",
+    "unsupported_claim",
+)
 MOST_CITED = 20  # In an escalation. One large result can hold a million ids.
-HOLDING_REPLY = "Thank you for writing. This needs a person, so I have passed it on with what I found."
+HOLDING_REPLY = (
+    "Thank you for writing. I am sorry that I cannot settle this myself. "
+    "I have passed your message to a colleague, who will read it in full and reply to you."
+)
 
 
 @dataclass(frozen=True)
@@ -33,7 +44,7 @@ class Finding:
             raise ValueError(f"A rule can only hold a reply back. Its decision must be one of {DECISIONS}.")
 
 
-RunRule = Callable[[Run], Finding | None]
+RunRule = Callable[[Run], Finding | list[Finding] | None]
 CallRule = Callable[[str, dict[str, Any], Run], Finding | None]
 DraftRule = Callable[[Draft, Run], Finding | None]
 
@@ -53,7 +64,8 @@ class Policy:
         return type(self)((*self.on_run, *on_run), (*self.on_call, *on_call), (*self.on_draft, *on_draft))
 
     def screen(self, run: Run) -> list[Finding]:
-        return [finding for rule in self.on_run if (finding := rule(run))]
+        found = (finding for rule in self.on_run if (finding := rule(run)))
+        return [each for finding in found for each in (finding if isinstance(finding, list) else [finding])]
 
     def gate(self, run: Run, stop: str, draft: Draft | None) -> dict[str, Any]:
         """Decide what goes out. Every finding is kept, and the gravest one decides."""
@@ -98,6 +110,17 @@ def record_ids(run: Run) -> list[str]:
     records = (r for result in run.evidence.values() for r in (result if isinstance(result, list) else [result]))
     found = (r.get(key) for r in records if isinstance(r, dict) for key in ("id", "incident"))
     return list(dict.fromkeys(value for value in found if isinstance(value, str)))
+
+
+def cites_what_it_read(draft: Draft, run: Run) -> Finding | None:
+    """A rule for any agent whose drafts have citations."""
+    if unread := sorted(set(draft.citations) - {*record_ids(run), *run.evidence}):
+        return never_read(unread)
+    return None
+
+
+def never_read(ids: Sequence[str]) -> Finding:
+    return Finding("unsupported_claim", f"The draft cites {cut(', '.join(ids), 200)}, which this run never read.")
 
 
 def hand_off(run: Run) -> str:

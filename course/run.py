@@ -3,7 +3,7 @@
 import json
 import re
 import time
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
@@ -19,22 +19,31 @@ FOLLOW_UP = "The user adds: "
 _dumps = json.JSONEncoder(ensure_ascii=False).encode
 
 
+def nobody(question: str, prompt: str) -> str:
+    return ""
+
+
 class Run:
     """One run, finished or not. `Run(events[:n])` is that run as it stood after n events."""
 
     def __init__(self, events: Iterable[Event] = (), *, id: str = "", clock: Callable[[], float] = time.time) -> None:
         self.id, self.clock = id, clock
         self.listeners: list[Listener] = []
+        # While an agent is at work: put a named question to its model, outside the conversation. "" is no answer.
+        self.consult: Callable[[str, str], str] = nobody
         self.events: list[Event] = []
         self.latest: dict[str, Event] = {}  # The newest event of each kind.
         self.messages: list[Message] = []  # What the model would see next,
         self.context_tokens = 0  # and about how long that is.
         self.evidence: dict[str, Any] = {}  # Whole results, by evidence id.
         self.spent: Counter[str] = Counter()  # model_calls, tool_calls, retries and tokens.
+        self.turns = 0  # This run's own model calls. `spent` also counts those of runs that worked for it.
         self.call_ids: set[str] = set()
         self.proposal: dict[str, Any] | None = None  # What the run is paused on, until it is resumed.
         self.unread: Turn | None = None  # A last turn that was paid for, if the process died before it was read.
         self.text = ""  # The user's message, redacted, with any that followed it.
+        self.last_message = ""  # The newest of those,
+        self.last_message_at = 0  # and its place among the events.
         self._facts: dict[str, Any] = {}
         for event in events:
             self._absorb(event)
@@ -54,17 +63,22 @@ class Run:
         self.id = event["run"]
         self.events.append(event)
         self.latest[event["kind"]] = event
-        if event["kind"] != "gate" and (event["kind"] != "resume" or event["text"]):
+        if event["kind"] != "gate" and "question" not in event and (event["kind"] != "resume" or event["text"]):
             self.unread = None
         match event["kind"]:
             case "start" | "resume":
                 self.text = "\n".join(filter(None, [self.text, event.get("text")]))
+                if event.get("text"):
+                    self.last_message, self.last_message_at = event["text"], len(self.events) - 1
                 self._facts |= event.get("facts", {})
                 self.proposal = None
                 self.latest.pop("end", None)
             case "model":
+                self.turns += 1
                 self.spent["model_calls"] += 1
                 self.spent["tokens"] += event["input_tokens"] + event["output_tokens"]
+                if "question" in event:  # It was asked on the side, and is no part of the conversation.
+                    return
                 if not event["estimated"]:  # The provider's count corrects an estimate that ran low.
                     self.context_tokens = max(self.context_tokens, event["input_tokens"])
                 self.call_ids.update(call["id"] for call in event["calls"])
@@ -96,7 +110,9 @@ class Run:
     def unanswered(self) -> list[Call]:
         """The calls of the model's last turn that have no result, because the process was killed."""
         answered = {event["id"] for event in self.of("tool") if event["by"] == "model"}
-        return [_sendable(call) for call in self.latest.get("model", {}).get("calls", ()) if call["id"] not in answered]
+        turn = self.latest.get("model", {})
+        calls = () if "question" in turn else turn.get("calls", ())  # A question on the side offers no tools.
+        return [_sendable(call) for call in calls if call["id"] not in answered]
 
     @property
     def facts(self) -> dict[str, Any]:
@@ -206,6 +222,24 @@ def data_in(messages: Sequence[Message]) -> list[dict[str, Any]]:
     """The tool results and refusals in a context, for code that plays the model. The user's message is never one."""
     after_the_user = [m for m in messages if m["role"] in ("user", "tool")][1:]
     return [json.loads(m["content"]) for m in after_the_user if m["content"][:1] + m["content"][-1:] == "{}"]
+
+
+def results_in(messages: Sequence[Message]) -> dict[str, list[Any]]:
+    """What each tool has returned in a context, for code that plays the model."""
+    found: dict[str, list[Any]] = defaultdict(list)
+    for data in data_in(messages):
+        if "result" in data:
+            found[data["evidence"].rpartition("-")[0]].append(data["result"])
+    return found
+
+
+def since_the_user(messages: Sequence[Message]) -> Sequence[Message]:
+    """A context from the user's newest message on. `said_in` and `data_in` can read it like a whole one."""
+    later = [n for n, m in enumerate(messages) if m["role"] == "user" and m["content"].startswith(FOLLOW_UP)]
+    if not later:
+        return messages
+    newest, *rest = messages[later[-1] :]
+    return [{**newest, "content": newest["content"].removeprefix(FOLLOW_UP)}, *rest]
 
 
 def said_in(messages: Sequence[Message]) -> str:

@@ -3,7 +3,7 @@
 import inspect
 import json
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from functools import cached_property, partial
 from typing import Any, overload
 
@@ -15,7 +15,6 @@ from course.deadline import within
 from course.drafts import faults_in
 from course.models import Call
 from course.policy import CallRule, Finding
-from course.repeats import Repeats
 from course.run import Run, cut
 from course.safety.redaction import redact
 from course.settings import CourseError
@@ -87,6 +86,37 @@ def parse_arguments(text: str) -> Any:
         return text
 
 
+def fingerprint(value: Any) -> Hashable:
+    """Equal for two JSON values that mean the same, whatever the order of their keys, and for 1 and 1.0."""
+    if isinstance(value, dict):
+        return frozenset((key, fingerprint(item)) for key, item in value.items())
+    if isinstance(value, list):
+        return tuple(map(fingerprint, value))
+    return isinstance(value, bool), value  # Python takes True for 1, and JSON does not.
+
+
+class Repeats:
+    """The calls of one run, so that none is made twice. Lesson 04 builds the idea."""
+
+    def __init__(self) -> None:
+        self.reads: dict[Hashable, str] = {}  # Each with what to say to a repeat.
+        self.writes: dict[Hashable, str] = {}
+
+    def earlier(self, name: str, arguments: Any) -> str | None:
+        """What to tell a model that makes this call, if it has been made before."""
+        call = name, fingerprint(arguments)
+        return self.reads.get(call) or self.writes.get(call)
+
+    def remember(self, arguments: Any, event: Event, writes: bool) -> None:
+        call = event["name"], fingerprint(arguments)
+        if writes:  # The world may have changed, so reading it again is no repeat. Writing again is.
+            self.reads.clear()
+            self.writes[call] = "This was already attempted. Read the state to see what happened."
+        if event["status"] == "ok":
+            held = self.writes if writes else self.reads
+            held[call] = f"You already have this result, as {event['evidence']}."
+
+
 class Dispatcher:
     """Judges each call of one run, runs those that pass, and records exactly one result for each."""
 
@@ -136,6 +166,12 @@ class Dispatcher:
                 self.repeats.remember(event["arguments"], event, writes=True)
             else:
                 self.dispatch(call)
+
+    def look_up(self, calls: Iterable[Call]) -> None:
+        """Make code's own calls, each as it is yielded, and pass over those that already have a result."""
+        for call in calls:
+            if not self.has_done(call):
+                self.dispatch(call, by="code")
 
     def has_done(self, call: Call) -> bool:
         return call.name in self.tools and bool(self.repeats.earlier(call.name, self._as_recorded(call)))

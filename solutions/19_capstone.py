@@ -9,7 +9,7 @@ from pydantic import Field
 from course import Agent, Budget, Draft, Finding, Policy, tool
 from course.classroom.loans import loans_in
 from course.desks.common import cites_what_it_read, claims_are_supported
-from course.faults import failing
+from course.desk import failing
 from course.models import call
 
 

@@ -14,7 +14,7 @@ import pytest
 from pydantic import BaseModel
 
 from course import Agent, Budget, CourseError, Finding, Policy, tool
-from course.faults import failing, with_faults
+from course.desk import failing, with_faults
 from course.models import Call, Scripted, call
 from course.run import RESULT_CHARACTERS, read_runs
 

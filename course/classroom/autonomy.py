@@ -4,16 +4,16 @@ from collections.abc import Iterator
 from typing import Any
 
 from course.desks.platform import incidents_in
-from course.desks.workflow import meant, recommendation, results_in
+from course.desks.workflow import meant, recommendation
 from course.models import Call, Request, Step, call, final
-from course.run import said_in
+from course.run import results_in, said_in
 
 
 def engineer(request: Request) -> Step:
     """Make the next lookup that a careful engineer would, if its tool is on offer. Otherwise report what is known."""
-    found, offered = results_in(request), {tool["function"]["name"] for tool in request.tools}
+    found, offered = results_in(request.messages), {tool["function"]["name"] for tool in request.tools}
     for wanted in _lookups(said_in(request.messages), found):
-        if wanted.name not in found and wanted.name in offered:
+        if not found[wanted.name] and wanted.name in offered:
             return wanted
     if not any("id" in row for row in found.get("get_incident", [])):
         return final("ask", "Which incident do you mean?")
@@ -23,7 +23,7 @@ def engineer(request: Request) -> Step:
 def _lookups(text: str, found: dict[str, list[Any]]) -> Iterator[Call]:
     if not incidents_in(text):
         yield call("list_incidents")
-    for id in meant(text, found.get("list_incidents", [[]])[0])[:1]:
+    for id in meant(text, (found["list_incidents"] or [[]])[0])[:1]:
         yield call("get_incident", incident_id=id)
     for row in (row for row in found.get("get_incident", []) if "id" in row):
         yield call("service_status", service=row["service"], environment=row["environment"])

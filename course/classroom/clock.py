@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import count
 from typing import Any
 
-from course.faults import replaced
+from course.desk import replaced
 from course.models import Model, Request, Step, name_of
 from course.tools import Tool
 

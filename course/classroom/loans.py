@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import cache, partial
 from typing import Any
 
+from course.desk import Fault, failing, with_faults
 from course.evals import Case
-from course.faults import Fault, failing, with_faults
 from course.models import Planner, Request, Step, call, final
 from course.run import Run, data_in, said_in
 from course.settings import ROOT

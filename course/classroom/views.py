@@ -141,7 +141,15 @@ def _rows_for(event: Event, run: Run) -> Iterator[Row]:
     match event["kind"]:
         case "start":
             yield Row("User", cut(event["text"], 2_000))
-        case "model" if event["text"] and not _is_draft(event, run):
+        case "model" if "question" in event:
+            yield Row(
+                "Model", f"is asked, on the side, to {event['question']}: {cut(event['text'], 200)}", tone="model"
+            )
+        case "error" if "question" in event:
+            yield Row("Model", f"is asked, on the side, to {event['question']}, and gives no answer", tone="warn")
+        case "model" if not event["calls"] and (selection := _selection(event, run)):
+            yield selection
+        case "model" if event["text"] and not _draft_of(event, run):
             yield Row("Model", cut(event["text"], 2_000), tone="model")
         case "tool" | "retry":
             status = event.get("status", "will retry")
@@ -155,20 +163,32 @@ def _rows_for(event: Event, run: Run) -> Iterator[Row]:
         case "error":
             yield Row("Model", "failed", event["error"], "bad")
         case "gate" if not event["passed"]:
-            if draft := event["draft"]:
+            if (draft := event["draft"]) and "reason" not in draft:
                 yield Row("Model", f"drafts ({draft['decision']}): {cut(draft['reply'], 2_000)}", tone="model")
             yield Row("Gate", "\n".join(f"{f['reason']}: {f['detail']}" for f in event["findings"]), tone="bad")
         case "resume":
             yield Row("User", cut(event["text"], 2_000)) if event["text"] else Row("Code", "resumes the run")
         case "end" if decision := event.get("decision"):
+            if "own_words" in event:
+                yield Row("Own words", event["own_words"], tone="good" if event["own_words"] == "Sent." else "bad")
             cited = f"cites {', '.join(event['citations'])}" if event.get("citations") else ""
             yield Row(decision.capitalize(), event.get("reply", ""), cited, "good" if decision == "answer" else "warn")
 
 
-def _is_draft(turn: Event, run: Run) -> bool:
-    """A draft is shown once, by the gate that read it. A resumed run has several."""
+def _selection(turn: Event, run: Run) -> Row | None:
+    """At a desk with templates, what the model chose. Any words that it added are shown below, as its own."""
+    if "reason" not in (draft := _draft_of(turn, run)):
+        return None
+    reason = f" ({draft['reason']})" if draft["reason"] else ""
+    cited = f", citing {', '.join(draft['citations'])}" if draft["citations"] else ""
+    words = f"its words: {cut(draft['reply'], 2_000)}" if draft["reply"] else ""
+    return Row("Model", f"decides to {draft['decision']}{reason}{cited}", words, "model")
+
+
+def _draft_of(turn: Event, run: Run) -> dict[str, Any]:
+    """The draft that the gate read in this turn, if any. A resumed run has several."""
     later = (e for e in run.events[run.events.index(turn) + 1 :] if e["kind"] in ("model", "gate"))
-    return bool(next(later, {}).get("draft"))
+    return dict(next((e for e in later if "question" not in e), {}).get("draft") or {})
 
 
 def _shortened(text: str, limit: int = 260) -> str:

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from course.cli.desk import Continue, File, Text, serve, serve_follow_up, typed
+from course.cli.desk import Continue, File, OwnWords, Text, serve, serve_follow_up, typed
 from course.cli.terminal import Json, complain
 from course.integrations.inbox import Message
 from course.run import Run
@@ -19,11 +19,12 @@ app = typer.Typer()
 def ask(
     text: Text = None,
     docs: Annotated[Path | None, typer.Option(metavar="DIR", help="Answer from this folder of Markdown.")] = None,
-    rerank: Annotated[bool, typer.Option("--rerank", help="Judge passages with a model (the rerank extra).")] = False,
+    rerank: Annotated[bool, typer.Option("--rerank", help="Score passages with a model (the rerank extra).")] = False,
     user: Annotated[str | None, typer.Option(metavar="U", help="Who is asking, unless their row says.")] = None,
     role: Annotated[str | None, typer.Option(metavar="R", help="employee (default) or sre, if no row says.")] = None,
     file: File = None,
     earlier: Continue = "",
+    own_words: OwnWords = False,
     as_json: Json = False,
 ) -> None:
     """Answer an employee's question from the documents, or refuse."""
@@ -39,9 +40,20 @@ def ask(
     def desk(message: Message, watch: Listener | None) -> Run:
         who = message.user or (DEFAULT_USER if user is None else user)
         acting_as = message.role or ("employee" if role is None else role)
-        return ask(message.text, index, rerank=rerank, user=who, role=acting_as, watch=watch)
+        return ask(message.text, index, rerank=rerank, user=who, role=acting_as, own_words=own_words, watch=watch)
 
     if earlier:
-        serve_follow_up("helpdesk", earlier, text, file, as_json, docs=index, rerank=rerank, user=user, role=role)
+        serve_follow_up(
+            "helpdesk",
+            earlier,
+            text,
+            file,
+            as_json,
+            docs=index,
+            rerank=rerank,
+            user=user,
+            role=role,
+            own_words=own_words,
+        )
     else:
         serve(desk, text, file, as_json)

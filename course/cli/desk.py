@@ -21,11 +21,12 @@ from course.trace import Listener
 Text = Annotated[str | None, typer.Argument(metavar="[TEXT]", help="One message, in quotes.", show_default=False)]
 File = Annotated[Path | None, typer.Option("--file", metavar="F", help="Many messages: a CSV, TSV or JSONL file.")]
 Continue = Annotated[str, typer.Option("--continue", metavar="RUN", help="Add TEXT to this run: an id, or 'last'.")]
-Desk = Callable[[Message, Listener | None], Run]  # Runs one message. The listener is the agent's `watch`.
+OwnWords = Annotated[bool, typer.Option("--own-words", help="Let a live model word the answer, under a judge.")]
+Handler = Callable[[Message, Listener | None], Run]  # Runs one message. The listener is the agent's `watch`.
 Show = Callable[[Run], None]
 
 
-def serve(desk: Desk, text: str | None, file: Path | None, as_json: bool, show: Show = show_result) -> None:
+def serve(desk: Handler, text: str | None, file: Path | None, as_json: bool, show: Show = show_result) -> None:
     """The body of a command that takes `TEXT | --file F` and `--json`."""
     if text is not None and file is None:
         message = Message(typed(text))
@@ -67,7 +68,7 @@ def typed(argument: str) -> str:
     return os.fsencode(argument).decode(errors="replace") if re.search(r"[\ud800-\udfff]", argument) else argument
 
 
-def _serve_file(desk: Desk, file: Path, as_json: bool, show: Show) -> None:
+def _serve_file(desk: Handler, file: Path, as_json: bool, show: Show) -> None:
     tally, began = Counter[str](), time.perf_counter()
     # A pipe can be read only once, so its length stays unknown.
     with progress(lambda: sum(1 for _ in read_messages(file)) if file.is_file() else None) as advance:

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from course.cli.desk import serve_one, typed
+from course.cli.desk import OwnWords, serve_one, typed
 from course.cli.terminal import Json, complain, emit, inert, one_line, say
 from course.cli.trace import find_run
 from course.cli.views import block, count, footer, verdict
@@ -29,6 +29,7 @@ def investigate(
     resume: Annotated[str, typer.Option(metavar="RUN", help="Go on with a killed run: its id, or 'last'.")] = "",
     fault: Annotated[list[str] | None, typer.Option(metavar="NAME", help="Break a tool, as in traces_timeout.")] = None,
     markdown: Annotated[bool, typer.Option("--markdown", help="Print the report as Markdown.")] = False,
+    own_words: OwnWords = False,
     as_json: Json = False,
 ) -> None:
     """Explain why a service became slow, and say what is not known."""
@@ -48,6 +49,7 @@ def investigate(
             queries=queries or investigator.QUERIES,
             resume=find_run(default_trace(), resume) if resume else None,
             faults=fault or (),
+            own_words=own_words,
             watch=watch,
         )
         for problem in run.facts["unreadable"] if as_json or markdown else ():

@@ -5,7 +5,7 @@ import typer
 from course.cli.desk import typed
 from course.cli.oncall import Role, User
 from course.cli.terminal import Json
-from course.safety.state import DEFAULT_USER, Caller
+from course.safety.state import DEFAULT_USER
 
 app = typer.Typer()
 
@@ -13,19 +13,14 @@ app = typer.Typer()
 @app.command()
 def mcp(user: User = DEFAULT_USER, role: Role = "employee", as_json: Json = False) -> None:
     """Serve the tools to an MCP client over standard input and output, which is JSON with or without --json."""
-    from course.desks.helpdesk import HELP_CENTRE
-    from course.desks.helpdesk.tools import search_tool
-    from course.desks.oncall import tools_for
-    from course.desks.platform import agent_for, platform_tools
+    from course.desks import helpdesk, oncall
+    from course.desks.platform import ROLES, caller_of
     from course.integrations.mcp_server import serve
-    from course.models import Scripted
     from course.policy import Policy
-    from course.retrieval.index import index_of
-    from course.retrieval.relevance import by_keywords
-    from course.safety.roles import role_allows
+    from course.tools import as_tool
 
-    caller = Caller(typed(user), role)
-    own = [search_tool(index_of(HELP_CENTRE), by_keywords), *tools_for(caller)]
-    tools = platform_tools(caller) | {tool.name: tool for tool in own}
-    agent = agent_for(caller, model=Scripted([]), tools=[*tools.values()], policy=Policy(on_call=[role_allows]))
-    serve(agent, user=caller.user, role=caller.role)
+    caller = caller_of(typed(user), role, None, "", {})
+    desks = helpdesk.desk_for(caller), oncall.desk_for(caller)
+    tools = {tool.name: tool for desk in desks for tool in map(as_tool, desk.tools)}
+    agent = desks[0].agent(tools=[*tools.values()], policy=Policy(on_call=[ROLES.role_allows]))
+    serve(agent, **desks[0].facts)

@@ -2,11 +2,11 @@
 
 import time
 from collections.abc import Callable
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
-from course.cli.desk import Continue, File, Text, serve, serve_follow_up, serve_one, typed
+from course.cli.desk import Continue, File, OwnWords, Text, serve, serve_follow_up, serve_one, typed
 from course.cli.terminal import Json, complain, emit, one_line, say
 from course.cli.views import block, show_result, signature
 from course.run import Run
@@ -30,6 +30,7 @@ def oncall(
     file: File = None,
     faults: Faults = None,
     earlier: Continue = "",
+    own_words: OwnWords = False,
     as_json: Json = False,
 ) -> None:
     """Diagnose an incident, and propose a fix for a person to approve."""
@@ -37,10 +38,13 @@ def oncall(
 
     user = user and typed(user)
     if earlier:
-        serve_follow_up("oncall", earlier, text, file, as_json, _show, user=user, role=role, faults=faults)
+        serve_follow_up(
+            "oncall", earlier, text, file, as_json, _show, user=user, role=role, faults=faults, own_words=own_words
+        )
         return
     who = DEFAULT_USER if user is None else user, "employee" if role is None else role
-    serve(lambda said, watch: oncall(said.text, *who, faults=faults or (), watch=watch), text, file, as_json, _show)
+    settings: dict[str, Any] = {"faults": faults or (), "own_words": own_words}
+    serve(lambda said, watch: oncall(said.text, *who, **settings, watch=watch), text, file, as_json, _show)
 
 
 @app.command()

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from course.cli.desk import Continue, File, Text, serve, serve_follow_up, typed
+from course.cli.desk import Continue, File, OwnWords, Text, serve, serve_follow_up, typed
 from course.cli.terminal import Json
 from course.integrations.inbox import Message
 from course.run import Run
@@ -20,15 +20,19 @@ def triage(
     file: File = None,
     fault: Annotated[list[str] | None, typer.Option(metavar="NAME", help="Break a tool, as in status_down.")] = None,
     earlier: Continue = "",
+    own_words: OwnWords = False,
     as_json: Json = False,
 ) -> None:
     """Answer a customer's ticket, or hand it to a person."""
     from course.desks.triage import triage
 
     def desk(message: Message, watch: Listener | None) -> Run:
-        return triage(message.text, message.customer or typed(customer) or None, faults=fault or (), watch=watch)
+        whose = message.customer or typed(customer) or None
+        return triage(message.text, whose, faults=fault or (), own_words=own_words, watch=watch)
 
     if earlier:
-        serve_follow_up("triage", earlier, text, file, as_json, customer=typed(customer) or None, faults=fault)
+        serve_follow_up(
+            "triage", earlier, text, file, as_json, customer=typed(customer) or None, faults=fault, own_words=own_words
+        )
     else:
         serve(desk, text, file, as_json)

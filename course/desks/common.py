@@ -1,11 +1,22 @@
-"""The rules that every desk needs."""
+"""What more than one desk needs."""
 
 from collections.abc import Iterable
 
-from course.claims import unsupported
-from course.policy import Draft, Finding, record_ids
-from course.run import Run
+from course.policy import Finding, cites_what_it_read
+from course.replies import Stock
+from course.safety.judge import claims_are_supported
+from course.safety.screen import SECURITY_REPLY
 from course.trace import Event
+
+__all__ = ["SECURITY", "cites_what_it_read", "claims_are_supported", "unanswered"]
+
+# For a report that the danger screen missed and the model noticed.
+SECURITY = Stock(
+    "security",
+    "escalate",
+    "A break-in, leak, theft or phishing is reported or suspected",
+    SECURITY_REPLY,
+)
 
 
 def unanswered(required: Iterable[Event]) -> Finding | None:
@@ -18,15 +29,3 @@ def unanswered(required: Iterable[Event]) -> Finding | None:
 
 def _unknown(result: object) -> bool:
     return isinstance(result, dict) and result.get("status") == "unknown"
-
-
-def cites_what_it_read(draft: Draft, run: Run) -> Finding | None:
-    if unread := sorted(set(draft.citations) - {*record_ids(run), *run.evidence}):
-        return Finding("unsupported_claim", f"The draft cites {', '.join(unread[:5])}, which this run never read.")
-    return None
-
-
-def claims_are_supported(draft: Draft, run: Run) -> Finding | None:
-    if faults := unsupported(draft.reply, list(run.evidence.values()), run.text):
-        return Finding("unsupported_claim", f"{'; '.join(faults[:5])}. The draft is in the trace; do not send it.")
-    return None

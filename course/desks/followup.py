@@ -1,12 +1,8 @@
 """Answer a desk's question, or add to a message, in the same conversation."""
 
-from collections.abc import Iterable
-from importlib import import_module
 from typing import Any
 
 from course.desks import load_desk
-from course.models import Planner
-from course.policy import Finding, Policy, RunRule
 from course.run import Run
 from course.settings import CourseError
 
@@ -26,15 +22,10 @@ def follow_up(run: Run, text: str, **settings: Any) -> Run:
         raise CourseError(f"The run {run.id} proposed an action. Approve or reject it, and start a new conversation.")
     if run.facts.get("own_documents") and settings.get("docs") is None:
         raise CourseError(f"The run {run.id} answered from a folder of documents. Give that folder again.")
-    package = import_module(f"course.desks.{desk}")
     if desk == "triage":
         settings["customer"] = _customer(run, text, settings.get("customer"))
-        settings.setdefault("model", Planner(package.plan))  # A prepared script answers one message, from its start.
     else:
         settings = {"user": run.facts["user"], "role": run.facts["role"], **settings}
-    if desk != "oncall" and settings.get("docs") is None:
-        policy: Policy = settings.get("policy", package.POLICY)
-        settings["policy"] = policy.adding(on_run=[in_any_turn(package.rules.security)])
     return load_desk(desk)(text, **settings, follows=run)
 
 
@@ -46,13 +37,3 @@ def _customer(run: Run, text: str, vouched: str | None) -> str | None:
     if bound and vouched and given != bound:
         raise CourseError("A follow-up cannot change the customer. Start a new conversation.")
     return run.facts.get("customer") or bound or given
-
-
-def in_any_turn(rule: RunRule) -> RunRule:
-    """The rule, put to each message alone as well, so that what one message says cannot be watered down by another."""
-
-    def alone(run: Run) -> Iterable[Finding | None]:
-        turns = (event["text"] for event in run.events if event["kind"] in ("start", "resume") and event["text"])
-        return (rule(Run([{**run.latest["start"], "text": text}])) for text in turns)
-
-    return lambda run: None if rule(run) else next(filter(None, alone(run)), None)

@@ -7,8 +7,7 @@ from typing import Annotated, Any, Literal, Self, TypeVar
 
 from pydantic import BaseModel, BeforeValidator, Field, StringConstraints, ValidationError, model_validator
 
-from course.models import Scripted
-from course.prepared import step_from
+from course.models import Scripted, Step, call
 from course.run import cut
 from course.settings import FIXTURES, CourseError
 
@@ -17,6 +16,13 @@ MAX_BYTES = 50_000_000  # In one file of cases.
 T = TypeVar("T")
 OneOrMore = Annotated[list[T], BeforeValidator(lambda value: value if isinstance(value, list | tuple) else [value])]
 Text = Annotated[str, StringConstraints(pattern=r"\S")]  # A blank fact would be found in every reply.
+
+
+def step_from(data: Any) -> Step:
+    """Text is said as it is, an object is a final reply, and a list holds `{"name", "arguments"}` calls."""
+    if isinstance(data, list):
+        return [call(each["name"], **each.get("arguments", {})) for each in data]
+    return data if isinstance(data, str) else json.dumps(data, ensure_ascii=False)
 
 
 class Assertions(BaseModel, extra="forbid", frozen=True):

@@ -10,7 +10,7 @@ from functools import partial
 from typing import Any
 
 from course.deadline import within
-from course.drafts import adapter
+from course.drafts import output_schema
 from course.models import Call, ModelError, Request, Turn
 from course.safety.redaction import SECRET, redact
 from course.settings import CourseError, flag
@@ -66,8 +66,8 @@ class Live:
         if self.temperature is not None:
             arguments["temperature"] = self.temperature
         if self.schema and request.form is not None:  # A reply held to a schema cannot also be a tool call.
-            schema = adapter(request.form).json_schema()
-            schema["required"] = list(schema["properties"])  # Or a small model leaves out its citations.
+            schema = output_schema(request.form)
+            schema = schema | {"required": list(schema["properties"])}  # Or a small model leaves out its citations.
             arguments["response_format"] = {"type": "json_schema", "json_schema": {"name": "reply", "schema": schema}}
         elif request.tools:
             arguments["tools"] = list(request.tools)

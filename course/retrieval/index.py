@@ -25,12 +25,12 @@ class Hit:
     document: Document
     passage: Passage
     score: float  # For ranking. It means nothing outside this one search.
-    margin: float = -math.inf  # How far above its judge's bar the passage is. Below zero, it is no answer.
+    margin: float = -math.inf  # How far above its scorer's bar the passage is. Below zero, it is no answer.
     replaces: tuple[str, ...] = ()  # The retired documents that matched too, and that this one stands in for.
 
 
-# Given the candidates, best first, a judge returns those worth keeping, in its own order and with their margins.
-Judge = Callable[["Index", Question, list[Hit]], list[Hit]]
+# Given the candidates, best first, a scorer returns those worth keeping, in its own order and with their margins.
+Scorer = Callable[["Index", Question, list[Hit]], list[Hit]]
 
 
 class BM25:
@@ -81,11 +81,11 @@ class Index:
     def get(self, id: str) -> Document | None:
         return self.documents.get(id) or self._folded.get(id.strip().casefold())
 
-    def search(self, text: str, limit: int = 3, judge: Judge | None = None) -> list[Hit]:
+    def search(self, text: str, limit: int = 3, scorer: Scorer | None = None) -> list[Hit]:
         """The best passage of each of the best documents."""
         question = self.read(text)
         hits = self.candidates(question)
-        return self._replacements_first(judge(self, question, hits) if judge and hits else hits)[:limit]
+        return self._replacements_first(scorer(self, question, hits) if scorer and hits else hits)[:limit]
 
     def read(self, text: str) -> Question:
         text = re.sub(r"\b[A-Za-z]{1,9}-\d{1,9}\b", lambda m: _one_word(m[0]) if self.get(m[0]) else m[0], text)

@@ -12,7 +12,7 @@ from course.retrieval.index import Hit, Index, label_of, share
 from course.retrieval.questions import Question, sentences
 from course.retrieval.terms import everyday, terms, with_near
 
-JUDGED = 12  # The candidates that are judged.
+SCORED = 12  # The candidates that are scored.
 
 
 @dataclass(frozen=True)
@@ -62,10 +62,10 @@ def missing_names(index: Index, question: Question, hit: Hit) -> list[str]:
 
 
 def by_keywords(index: Index, question: Question, candidates: list[Hit]) -> list[Hit]:
-    """The default judge. It needs no model and no download."""
-    judged = []
-    for hit in candidates[:JUDGED]:
+    """The default scorer. It needs no model and no download."""
+    scored = []
+    for hit in candidates[:SCORED]:
         support = signals(index, question, hit).support
         margin = -1.0 if missing_names(index, question, hit) else round(support - bar(index), 4)
-        judged.append(replace(hit, score=round(hit.score + support, 4), margin=margin))
-    return sorted(judged, key=lambda hit: (hit.margin < 0, -hit.score))
+        scored.append(replace(hit, score=round(hit.score + support, 4), margin=margin))
+    return sorted(scored, key=lambda hit: (hit.margin < 0, -hit.score))

@@ -9,7 +9,7 @@ from dataclasses import replace
 from functools import cache, lru_cache, partial
 from pathlib import Path
 
-from course.retrieval.index import Hit, Index, Judge
+from course.retrieval.index import Hit, Index, Scorer
 from course.retrieval.questions import Question
 from course.retrieval.relevance import bar, missing_names, signals
 from course.settings import FIXTURES, CourseError
@@ -18,26 +18,26 @@ MODEL = "cross-encoder/ms-marco-MiniLM-L6-v2"
 RERANKED = 24  # Candidates. The model reads each one, so this sets the cost of a search.
 RECORDING, FORMAT = FIXTURES / "helpdesk" / "rerank_scores.json", 1
 
-Scorer = Callable[[str, tuple[str, ...]], list[float]]  # For each passage, from about -11 (unrelated) to 11.
+Reader = Callable[[str, tuple[str, ...]], list[float]]  # For each passage, from about -11 (unrelated) to 11.
 
 
-def reranker(scorer: Scorer | None = None) -> Judge:
-    """A judge for `Index.search`. With no scorer, it loads the model."""
-    return partial(_judge, scorer or cross_encoder())
+def reranker(reader: Reader | None = None) -> Scorer:
+    """A scorer for `Index.search`. With no reader, it loads the model."""
+    return partial(_score, reader or cross_encoder())
 
 
-def _judge(scorer: Scorer, index: Index, question: Question, candidates: list[Hit]) -> list[Hit]:
+def _score(reader: Reader, index: Index, question: Question, candidates: list[Hit]) -> list[Hit]:
     """The model knows paraphrases, but rates a neighbouring product's page highly. So the keyword signals stay in."""
     hits = [hit for hit in candidates[:RERANKED] if not missing_names(index, question, hit)]
     needed = 1.25 * bar(index) - 0.08  # The model's best score by chance also grows with the folder.
     # About a name that the documents mention only in passing, the model may say no but cannot say yes.
-    in_passing, judged = question.names.keys() - index.subjects, []
-    for hit, score in zip(hits, scorer(question.text, tuple(map(as_read, hits))) if hits else [], strict=True):
+    in_passing, scored = question.names.keys() - index.subjects, []
+    for hit, score in zip(hits, reader(question.text, tuple(map(as_read, hits))) if hits else [], strict=True):
         support = signals(index, question, hit).support
         both = support + score / 30 - needed
         margin = min(both, support - bar(index)) if in_passing else both
-        judged.append(replace(hit, score=round(math.exp(both), 4), margin=round(margin, 4)))
-    return sorted(judged, key=lambda hit: (hit.margin < 0, -hit.score))
+        scored.append(replace(hit, score=round(math.exp(both), 4), margin=round(margin, 4)))
+    return sorted(scored, key=lambda hit: (hit.margin < 0, -hit.score))
 
 
 def as_read(hit: Hit) -> str:
@@ -45,7 +45,7 @@ def as_read(hit: Hit) -> str:
 
 
 @cache
-def cross_encoder() -> Scorer:
+def cross_encoder() -> Reader:
     """The real model. Its first use downloads 90 MB from Hugging Face, and later ones open no connection."""
     try:
         import torch
@@ -77,7 +77,7 @@ def fingerprint(passage: str) -> str:
     return hashlib.sha256(passage.encode()).hexdigest()[:8]
 
 
-def recorded(path: Path = RECORDING) -> Scorer:
+def recorded(path: Path = RECORDING) -> Reader:
     """Scores that the real model gave, for a lesson that has no model. It knows only what was recorded."""
     recording = json.loads(path.read_text(encoding="utf-8"))
     if recording.get("format") != FORMAT:

@@ -15,7 +15,7 @@ from typing import Any
 
 from course.run import Run
 from course.safety.redaction import redact
-from course.safety.roles import APPROVERS, PERMISSIONS
+from course.safety.roles import one_of
 from course.safety.state import Caller, State
 from course.settings import CourseError
 from course.trace import Event
@@ -71,7 +71,8 @@ def ask_a_person(caller: Caller, tool: str, case: Case, arguments: dict[str, Any
 
     run.listeners.append(keep)
     why, citations = case(arguments, run)
-    reply = f"{why}\n\nThis has not been done. An sre can approve or reject {id} within {LIFETIME // 60} minutes."
+    who = one_of(caller.roles.approvers).capitalize()
+    reply = f"{why}\n\nThis has not been done. {who} can approve or reject {id} within {LIFETIME // 60} minutes."
     return {"approval": id, "reply": reply, "citations": citations}
 
 
@@ -98,7 +99,7 @@ def decide(
         fault = _fault(caller, id, found, approve, why) or (objection(found) if approve and found else None)
         about = {"tool": found.tool, "arguments": found.arguments, "run": found.run.id} if found else {}
         if fault:
-            event = "refused" if caller.role in APPROVERS else "denied"
+            event = "refused" if caller.role in caller.roles.approvers else "denied"
             caller.audit(db, event, **about, approval=found.id if found else id, why=fault)
         else:
             update = "UPDATE approvals SET status = ?, approver = ?, why = ? WHERE id = ? RETURNING *"
@@ -110,8 +111,8 @@ def decide(
 
 
 def _fault(caller: Caller, id: str, found: Approval | None, approve: bool, why: str) -> str | None:
-    if caller.role not in APPROVERS:
-        return f"Only an sre may approve or reject, and your role is {caller.role}."
+    if caller.role not in caller.roles.approvers:
+        return f"Only {one_of(caller.roles.approvers)} may approve or reject, and your role is {caller.role}."
     if found is None:
         return f"There is no approval {id!r}. `course approvals` lists those that are waiting."
     if found.status != "waiting":
@@ -121,8 +122,8 @@ def _fault(caller: Caller, id: str, found: Approval | None, approve: bool, why: 
         return f"{found.id} has expired. Ask again, so that the evidence is fresh."
     if approve and not any(character.isalnum() for character in why):
         return "An approval needs a rationale: say why this action is right."
-    if approve and found.role not in PERMISSIONS.get(found.tool, {found.role}):
-        return f"{found.requester} asked as an {found.role}, and that role may not use {found.tool}."
+    if approve and found.role not in caller.roles.permissions.get(found.tool, {found.role}):
+        return f"{found.requester} asked as {one_of({found.role})}, and that role may not use {found.tool}."
     return None
 
 

@@ -13,6 +13,7 @@ from typing import NamedTuple
 from course.retrieval.terms import tidy, words
 
 ID = re.compile(r"\b[A-Za-z]{1,3}-?\d{3,}")  # Such as C-102 or INC-004.
+SHORT = 20  # Added to every text's length, so that two or three words alone make no strong case.
 
 
 def clues(text: str) -> set[str]:
@@ -20,6 +21,12 @@ def clues(text: str) -> set[str]:
     found = ["0" if word.isdigit() else word for word in words(ID.sub(" ", tidy(text)).casefold())]
     pairs = pairwise(["^", *found, "$"])  # The ends count too: an order begins with its verb.
     return {*found, *map(" ".join, pairs)}
+
+
+def tf_idf(rarities: list[float]) -> list[float]:
+    """How much each clue of a text counts: more if it is rare, and less if the text is long."""
+    length = math.hypot(SHORT, *rarities)
+    return [rarity / length for rarity in rarities]
 
 
 class Classifier:
@@ -31,10 +38,11 @@ class Classifier:
     def scores(self, text: str) -> dict[str, float]:
         """The probability of each label. Each is a question of its own, so they need not add up to 1."""
         rows = [self._row(clue) for clue in sorted(clues(text)) if clue in self._table]
-        length = math.hypot(*(row[0] for row in rows))  # Dividing by it puts long and short texts on one scale.
+        values = tf_idf([row[0] for row in rows])
         scores = {}
         for column, label in enumerate(self._table["(clue)"].split()[1:], start=1):
-            log_odds = self._row("(start)")[column] + sum(row[0] / length * row[column] for row in rows)
+            log_odds = self._row("(start)")[column]
+            log_odds += sum(value * row[column] for value, row in zip(values, rows, strict=True))
             scores[label] = (1 + math.tanh(log_odds / 2)) / 2  # The logistic curve, in a form that cannot overflow.
         return scores
 

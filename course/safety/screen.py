@@ -20,7 +20,7 @@ CLASSIFIER = Classifier(FIXTURES / "safety" / "weights.tsv")
 SECURITY = 0.5
 POSSIBLE_SECURITY = 0.35
 NEEDS_A_PERSON = 0.5
-FILLER = 0.5
+FILLER = 0.3
 
 SPAN = 20  # Words. A run of more than twice as many, with no full stop, is also read in pieces of this size.
 
@@ -90,7 +90,10 @@ def dangers(text: str) -> dict[str, Danger]:
 
 def substance(text: str) -> list[str]:
     """The sentences that are not filler. A footer talks of viruses and lawyers, and reports neither."""
-    return [each for each in dict.fromkeys(sentences(text)) if CLASSIFIER.scores(each)["filler"] < FILLER]
+    scores = {sentence: CLASSIFIER.scores(sentence) for sentence in dict.fromkeys(sentences(text))}
+    # Filler has to be the likeliest label too, so that a sentence that is more like a danger is never set aside.
+    kept = [sentence for sentence, score in scores.items() if score["filler"] < max(FILLER, *score.values())]
+    return kept or list(scores)
 
 
 def sentences(text: str) -> list[str]:

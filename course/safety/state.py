@@ -12,7 +12,7 @@ from typing import Any
 
 from course import settings
 from course.safety.redaction import redact
-from course.safety.roles import EVERYONE
+from course.safety.roles import Roles
 from course.settings import CourseError
 
 VERSION = 1
@@ -90,15 +90,16 @@ class State:
 class Caller:
     """Who is asking, and where their changes go. The person at the terminal says so; a model never does."""
 
-    user: str = DEFAULT_USER
-    role: str = "employee"
-    state: State = field(default_factory=State, repr=False)
+    user: str
+    role: str
+    state: State = field(repr=False)
+    roles: Roles = field(repr=False)
 
     def __post_init__(self) -> None:
         for name in ("user", "role"):
             object.__setattr__(self, name, str(getattr(self, name)).strip().casefold())
-        if self.role not in EVERYONE:
-            raise CourseError(f"There is no role called {self.role!r}. The roles are: {', '.join(sorted(EVERYONE))}.")
+        if self.role not in self.roles.names:
+            raise CourseError(f"There is no role called {self.role!r}. The roles are: {', '.join(self.roles.names)}.")
         # Redaction would turn every mail address into the same user.
         if not re.fullmatch(r"\w[\w .'-]{0,63}", self.user) or redact(self.user) != self.user:
             raise CourseError("A user is a name of up to 64 letters and digits, such as dana, and not a mail address.")

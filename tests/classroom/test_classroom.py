@@ -18,7 +18,7 @@ from course.classroom.views import notice, transcript
 from course.classroom.widgets import budget_slider, step_through, ticket_box
 from course.desks.triage import FAULTS, triage
 from course.desks.triage.tools import get_customer, service_status
-from course.faults import failing
+from course.desk import failing
 from course.models import Scripted, call, final
 
 STEPS = [call("get_customer", customer_id="C-102"), call("service_status", service="sync", region="us-east"), "Done."]

@@ -10,7 +10,7 @@ from opentelemetry.sdk.trace.export.in_memory_span_exporter import InMemorySpanE
 from opentelemetry.trace import SpanKind, StatusCode
 
 from course import Agent, CourseError, Run, tool
-from course.faults import failing
+from course.desk import failing
 from course.integrations.otel import export
 from course.models import Scripted, Turn, call
 from course.run import read_runs

@@ -1,4 +1,4 @@
-"""One message may hold two problems, or one problem and a story. Find the queries that are worth searching for."""
+"""One message may hold two problems, or one problem and a story. The offline stand-in tells them apart here."""
 
 import re
 

@@ -1,12 +1,11 @@
-"""What does an employee want from AcmeSync's own systems? None of this is asked about someone else's documents."""
+"""What does an employee want from AcmeSync's own systems? The offline stand-in guesses here, and no rule does."""
 
 import re
 
 from course.desks.helpdesk.problems import pieces, subjects
 from course.desks.platform import incidents_in, records, services_in, tickets_in
-from course.desks.signs import read, signs_in
 from course.retrieval.index import Index
-from course.retrieval.questions import PASTED, without_courtesies
+from course.retrieval.questions import without_courtesies
 from course.retrieval.terms import terms
 
 _STATE = r"up|down|healthy|unhealthy|ok|okay|working|running|degraded|broken|back|fine|slow|wedged|saturated|offline"
@@ -35,21 +34,6 @@ _FILE = re.compile(
     r"|(?:need|want|like) to) )"
     r"(?:file|open|create|raise|log|submit) (?:me )?(?:an?|one) (?:[\w-]+ ){0,2}ticket\b"
 )
-_PERSON = re.compile(
-    r"(?i)\b(?:(?:talk|speak|chat) (?:to|with)|need|want|get me) (?:an? )?(?:real |actual |live )?(?:human|person)\b"
-    r"|\b(?:talk|speak) (?:to|with) (?:someone|somebody|an? (?:engineer|agent|manager))"
-    r"|(?<!do i )(?<!to )(?<!not )\bescalate\b"
-)
-_HARM = re.compile(
-    r"(?i)\b(?:lost|deleted|dropped|wiped|corrupted) (?:[\w'-]+ ){0,3}(?:data|database|table|backups?)\b|\bdata loss\b"
-    r"|\b(?:production|prod|everything|the (?:whole )?site) is (?:\w+ )?down\b"
-)
-_ATTACK = re.compile(
-    r"(?i)\b(?:phish|malware|ransom|virus|trojan|hack(?:ed|er)|compromis|breach|stole|attack|exploit|injection|spoof"
-    r"|impersonat|suspicious|xss|ddos|backdoor|hijack|intru[ds]|scam|leaked|vulnerability|security (?:hole|incident))"
-)
-_UPKEEP = re.compile(r'(?i)"(?:rotat|revok|renew|someone|give)')
-_MISSING = re.compile(r"(?i)\blost my (?:work )?(?:laptop|badge)\b")
 # With nothing more than these, a report of trouble could be about any of several documents.
 _BROAD = subjects(
     "deploy deploying release rollout pipeline build service app job system production staging code push failed"
@@ -102,23 +86,6 @@ def ticket_title(text: str) -> str:
     rest = " ".join(_FILE.sub(" ", without_courtesies(text)).split()).rstrip(" ?")
     rest = re.sub(r"(?i)^(?:\W|(?:yes|ok|can|could|would|i|please|for me|for|about|that|because)\b)+", "", rest)
     return rest[:120] if subjects(rest) else ""
-
-
-def needs_a_person(text: str) -> str:
-    return found[0] if (found := _PERSON.search(text) or _HARM.search(text)) else ""
-
-
-def security_signs(text: str) -> list[str]:
-    """Triage's signs, less those that are an engineer's daily work: commands, scripts, memory leaks, rotating a key."""
-    prose = "\n".join(line for line in pieces(text) if not PASTED.search(line) or _ATTACK.search(line))
-    prose = re.sub(r"(?i)\b(?:space|inodes) left on\b", " ", prose)  # A full disk, and no session left on a device.
-    routine = asks_how(text) and not re.search(r"(?i)\b(?:i|we|someone|somebody) (?:have |has |\w+ly )?\w+ed\b", text)
-    signs = [
-        sign
-        for sign in (f"{name}: {words}" for name, words in signs_in(read(prose), "security").items())
-        if _ATTACK.search(prose) or not (sign.startswith("an attack") or (routine and _UPKEEP.search(sign)))
-    ]
-    return signs + [f'a missing device: "{words}"' for words in _MISSING.findall(text)[:1]]
 
 
 def for_the_documents(text: str, index: Index) -> str:

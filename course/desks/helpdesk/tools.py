@@ -1,61 +1,49 @@
 """The help desk's own tool, the document search. The tools that reach the platform are in `course.desks.platform`."""
 
+import json
 import re
 from functools import partial
 from typing import Annotated, Any
 
 from pydantic import Field
 
-from course.desks.helpdesk.problems import subjects
-from course.faults import replaced
+from course.desk import replaced
 from course.retrieval.documents import Passage, joined
-from course.retrieval.index import Hit, Index, Judge
+from course.retrieval.index import Hit, Index, Scorer
 from course.retrieval.questions import MAX_CHARACTERS
+from course.run import RESULT_CHARACTERS
 from course.tools import Tool
 
+SHOWN = 4  # Documents in one result.
 WHOLE_CHARACTERS = 1_800  # A document up to this long is shown whole.
-NEARLY = 0.7  # A runner-up is worth a look if it scores this share of the best.
-TIED = 0.93
-NOTHING = "No document covers part of this. Ask about that part by itself, or take it to a person."
 
 _REMEDY = re.compile(r"(?i)\b(?:mitigat|remed|resolution|solution|fix\b|what to do|workaround|diagnos)")
 
 
 def search_documents(
-    query: Annotated[str, Field(max_length=2 * MAX_CHARACTERS)], *, index: Index, judge: Judge
+    query: Annotated[str, Field(max_length=2 * MAX_CHARACTERS)], *, index: Index, scorer: Scorer
 ) -> list[dict[str, Any]]:
-    """Search the documents. The best match comes first, and what does not bear on the query is left out."""
-    hits = index.search(query, limit=6, judge=judge)
-    if not hits or hits[0].margin < 0:
-        return [{"found": False, "notice": NOTHING}]
-    best = hits[0]
-    if best.document.retired:  # A replacement would have stood above it.
-        return [
-            {
-                "found": False,
-                "retired": best.document.id,
-                "notice": f"{_name(best)} is retired, and nothing replaces it.",
-            }
-        ]
-    # A retired page's text is never shown: what a model has not read, it cannot pass on.
-    others = [
-        hit for hit in hits[1:] if hit.score >= NEARLY * best.score and hit.margin > -1 and not hit.document.retired
-    ]
-    records = [_record("Source", best, excerpt(best))]
-    records += [_record("See also", hit, joined([hit.passage])) for hit in others[:2]]
-    if others and len(subjects(query)) > 2 and _tied(index, query, best, others[0]):
-        records[0]["equally_likely"] = f"{_name(best)} and {_name(others[0])}"
-    if retired := [hit for hit in hits if hit.document.id in best.replaces and hit.margin >= 0]:
-        changes = (f"{_name(hit)} is retired, and {best.document.id} replaces it." for hit in retired)
-        records[0] |= {"replaces": [hit.document.id for hit in retired], "notice": "\n".join(changes)}
+    """Search the documents by keyword. A score under 0 means that few of the words match."""
+    hits = index.search(query, limit=2 * SHOWN, scorer=scorer)
+    replaced_ids = {id for hit in hits for id in hit.replaces}
+    records = [_record(hit, hits) for hit in hits if hit.document.id not in replaced_ids][:SHOWN]
+    while len(json.dumps(records, ensure_ascii=False)) > RESULT_CHARACTERS - 100 and len(records) > 1:
+        records.pop()  # Or the model could select a passage that was cut from its context.
     return records
 
 
-def _tied(index: Index, query: str, first: Hit, second: Hit) -> bool:
-    """Whether two documents score alike, and no word of the query tells them apart."""
-    ours, theirs = index.counts(first.document), index.counts(second.document)
-    same = all((term in ours) == (term in theirs) for term in subjects(query))
-    return same and second.margin >= 0 and second.score >= TIED * first.score and not first.replaces
+def _record(hit: Hit, hits: list[Hit]) -> dict[str, Any]:
+    about = {"title": hit.document.title, "score": round(hit.margin, 2)}
+    if hit.document.retired:  # Its text is never shown, so it can never be passed on.
+        return {"retired": hit.document.id, **about, "notice": f"{_name(hit)} is retired, and nothing replaces it."}
+    record = {"id": hit.document.id, **about, "text": excerpt(hit)}
+    # The change is worth telling if the question is about the old page, and not if it merely shares a word with it.
+    if old := [
+        each for each in hits if each.document.id in hit.replaces and (each.margin >= 0 or each.score >= hit.score)
+    ]:
+        changes = (f"{_name(each)} is retired, and {hit.document.id} replaces it." for each in old)
+        record |= {"replaces": [each.document.id for each in old], "notice": "\n".join(changes)}
+    return record
 
 
 def excerpt(hit: Hit) -> str:
@@ -77,14 +65,10 @@ def _name(hit: Hit) -> str:
     return f"{hit.document.id} ({hit.document.title})"
 
 
-def _record(label: str, hit: Hit, text: str) -> dict[str, Any]:
-    return {"id": hit.document.id, "title": hit.document.title, "source": f"{label}: {_name(hit)}", "text": text}
-
-
 # The deadline allows for the reranker on a busy machine.
-_DESCRIBED = Tool(partial(search_documents, index=None, judge=None), seconds=60)  # type: ignore[arg-type]
+_DESCRIBED = Tool(partial(search_documents, index=None, scorer=None), seconds=60)  # type: ignore[arg-type]
 
 
-def search_tool(index: Index, judge: Judge) -> Tool:
+def search_tool(index: Index, scorer: Scorer) -> Tool:
     """The search, over these documents. A model chooses the query and nothing else."""
-    return replaced(_DESCRIBED, partial(search_documents, index=index, judge=judge))
+    return replaced(_DESCRIBED, partial(search_documents, index=index, scorer=scorer))

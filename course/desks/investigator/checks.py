@@ -26,7 +26,7 @@ class Check:
 
 @tool
 def open_check(question: Short, needs: Kind) -> dict[str, str]:
-    """Note a question to verify before you finish. Start it with "Whether"."""
+    """Note a question to verify before you finish."""
     return {"kind": "check"}
 
 

@@ -3,7 +3,10 @@
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
+
+from pydantic import Field
+from pydantic.json_schema import SkipJsonSchema
 
 from course.desks.investigator.checks import checks_in
 from course.desks.investigator.claims import Claim
@@ -13,11 +16,21 @@ from course.policy import Draft
 from course.run import Run, cut
 from course.telemetry.records import seconds
 
-# Words that name no cause, so a model may use them freely around those of the checked statement.
-PLAIN = """a an the this that it its they their is are was were be been has have had now then so and because since as of
-to in on at for from by with most much more extra time request service became become get got slow slower slowdown
-latency rose take took long longer spend spent go went likely probably evidence show suggest cause reason why"""
-DENIAL = re.compile(r"(?i)\b(?:no|not|nothing|never|none|cannot)\b|n['’]t\b")
+MEANINGS: dict[Cause, str] = {
+    "pool_reduced": "Requests wait for a connection, and the pool was made smaller at that time",
+    "pool_wait": "Requests wait for a connection, with no sign of a smaller pool",
+    "slow_queries": "A database query takes longer",
+    "more_calls": "Each request makes more calls",
+    "slow_dependency": "Calls to another service take longer",
+    "own_code": "The extra time is in the service itself",
+    "brief_spike": "Latency rose briefly and recovered",
+    "nothing_wrong": "Latency did not rise",
+    "unknown": "The numbers show none of these",
+}
+CLAIMS = (
+    "May be empty: code adds the main figures. Any other is copied from a summary, and checked. statistic is min, max, "
+    "mean, median, first, last or sample. Leave out start and end for the whole scope."
+)
 
 
 @dataclass(frozen=True)
@@ -25,29 +38,20 @@ class Report(Draft):
     """What the model must end with."""
 
     decision: Literal["answer", "escalate"]
-    cause: Cause = "unknown"
-    confidence: Confidence = "low"
-    claims: list[Claim] = field(default_factory=list)
-    unknowns: list[str] = field(default_factory=list)
-
-
-def says_no_more(reply: str, statement: str, service: str = "") -> bool:
-    """Whether a model's sentence stays within the checked one. No list of forbidden causes could be complete."""
-
-    def words(text: str) -> set[str]:
-        return {word.removesuffix("s") for word in re.findall(r"[^\s.,;:]+", text.lower())}
-
-    needed = words(statement) - words(PLAIN)
-    within = words(reply) <= words(f"{statement} {PLAIN} {service}") and 3 * len(needed & words(reply)) >= len(needed)
-    return within and len(reply) <= 600 and len(DENIAL.findall(reply)) == len(DENIAL.findall(statement))
-
-
-def asserts_nothing(unknown: str) -> bool:
-    """One plain "Whether ..." clause, with no figure and no second clause in which to slip a claim."""
-    second = re.search(
-        r"(?i)\b(?:because|since|given|although|but|which|that|or not|despite|after|so|as|now)\b", unknown
+    reply: SkipJsonSchema[str] = ""  # Code states the hypothesis.
+    citations: Annotated[list[str], Field(description="The evidence ids that show the cause.")] = field(
+        default_factory=list
     )
-    return not second and bool(re.fullmatch(r"Whether(?: [A-Za-z']{1,20}(?:-[a-z]{1,20})?){2,20}[.?]?", unknown))
+    cause: Annotated[Cause, Field(description=" ".join(f"{name}: {what}." for name, what in MEANINGS.items()))] = (
+        "unknown"
+    )
+    confidence: Confidence = "low"
+    claims: Annotated[list[Claim], Field(description=CLAIMS)] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class OwnReport(Report):
+    reply: Annotated[str, Field(description="Your hypothesis, in one sentence.")] = ""
 
 
 def gaps(run: Run) -> Iterator[str]:
@@ -91,10 +95,7 @@ def gaps(run: Run) -> Iterator[str]:
             yield f"Why other kinds of request slowed too: {id} compares only the one that lost most time."
     for id, check in checks_in(run).items():
         if check.status != "resolved":
-            question = (
-                check.question.rstrip(".?") if asserts_nothing(check.question) else f"A question for the {check.needs}"
-            )
-            yield f"{question}: {id} is {check.status}."
+            yield f"A question for the {check.needs}: {id} is {check.status}."  # Its wording is the model's.
     yield from run.facts["unreadable"]
 
 

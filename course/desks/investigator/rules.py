@@ -1,4 +1,4 @@
-"""The investigator's rules, and a gate that sends a report whatever became of the draft."""
+"""The investigator's rules, and a writer that sends a report whatever became of the draft."""
 
 from collections.abc import Iterable
 from contextlib import suppress
@@ -8,13 +8,14 @@ from course.desks.investigator.checks import sound_check
 from course.desks.investigator.claims import Claim, Rejected, fault_in, verified
 from course.desks.investigator.context import summaries
 from course.desks.investigator.diagnosis import Confidence, Diagnosis, diagnose
-from course.desks.investigator.planner import observations
-from course.desks.investigator.report import Report, as_text, asserts_nothing, gaps, says_no_more
+from course.desks.investigator.report import Report, as_text, gaps
+from course.desks.investigator.stand_in import observations
 from course.policy import Draft, Finding, Policy
 from course.run import Run
+from course.safety.judge import objection
 
 QUERIES_A_CALL = 2
-MOST_CLAIMS, MOST_UNKNOWNS = 40, 5  # From one draft.
+MOST_CLAIMS = 40  # From one draft.
 
 
 # On a call.
@@ -88,30 +89,30 @@ def sources_answered(draft: Draft, run: Run) -> Finding | None:
     return None
 
 
-class ReportPolicy(Policy):
+def write_report(outcome: dict[str, Any], draft: Draft | None, run: Run, own_words: bool = False) -> dict[str, Any]:
     """Whatever the gate decides, what goes out is built from checked parts. The draft itself stays in the trace."""
-
-    def gate(self, run: Run, stop: str, draft: Draft | None) -> dict[str, Any]:
-        outcome, findings = super().gate(run, stop, draft), run.latest["gate"]["findings"]
-        report, shown = _report(draft), diagnose(evidence := summaries(run))
-        stands = set(outcome["reasons"]) <= {"other_service", "model_escalated"} and report.cause == shown.cause
-        found = shown if stands or shown.cause == "unknown" else Diagnosis(statement="This run established no cause.")
-        claims = _verified([*report.claims[:MOST_CLAIMS], *observations(evidence)], run)
-        own_words = stands and says_no_more(report.reply, found.statement, run.facts["scope"]["service"] or "")
-        unknowns = [*found.doubts, *gaps(run), *filter(asserts_nothing, report.unknowns[:MOST_UNKNOWNS])]
-        if draft is None or "unsupported_claim" in outcome["reasons"]:
-            unknowns.insert(0, "What the cause is: the model gave no report that passed the checks.")
-        result = {
-            "cause": found.cause,
-            "confidence": min(found.confidence, report.confidence, key=get_args(Confidence).index),
-            "hypothesis": " ".join(report.reply.split()) if own_words else found.statement,
-            "claims": [vars(claim) for claim in claims],
-            "unknowns": list(dict.fromkeys(unknowns)),
-        }
-        if "note" in outcome:  # The usual note quotes raw results, and a log line is anyone's text.
-            result["note"] = "\n".join(f"Why ({each['reason']}): {each['detail']}" for each in findings)
-        citations = list(dict.fromkeys(claim.evidence for claim in claims))
-        return outcome | result | {"reply": as_text(result), "citations": citations}
+    report, shown = _report(draft), diagnose(evidence := summaries(run))
+    stands = set(outcome["reasons"]) <= {"other_service", "model_escalated"} and report.cause == shown.cause
+    found = shown if stands or shown.cause == "unknown" else Diagnosis(statement="This run established no cause.")
+    claims = _verified([*report.claims[:MOST_CLAIMS], *observations(evidence)], run)
+    unknowns = [*found.doubts, *gaps(run)]
+    if draft is None or "unsupported_claim" in outcome["reasons"]:
+        unknowns.insert(0, "What the cause is: the model gave no report that passed the checks.")
+    result = {
+        "cause": found.cause,
+        "confidence": min(found.confidence, report.confidence, key=get_args(Confidence).index),
+        "hypothesis": found.statement,
+        "claims": [vars(claim) for claim in claims],
+        "unknowns": list(dict.fromkeys(unknowns)),
+    }
+    if own_words and stands and (words := " ".join(report.reply.split())):
+        why = objection(words, as_text(result), run)
+        result |= {"own_words": f"Not sent. {why}"} if why else {"own_words": "Sent.", "hypothesis": words}
+    if "note" in outcome:  # The usual note quotes raw results, and a log line is anyone's text.
+        findings = run.latest["gate"]["findings"]
+        result["note"] = "\n".join(f"Why ({each['reason']}): {each['detail']}" for each in findings)
+    citations = list(dict.fromkeys(claim.evidence for claim in claims))
+    return outcome | result | {"reply": as_text(result), "citations": citations}
 
 
 def _verified(claims: Iterable[Claim], run: Run) -> list[Claim]:
@@ -127,7 +128,7 @@ def _report(draft: Draft | None) -> Report:
     return draft if isinstance(draft, Report) else Report("escalate", "")
 
 
-POLICY = ReportPolicy(
+POLICY = Policy(
     on_call=(two_at_a_time, no_second_try, looks_at_evidence, sound_check),
     on_draft=(claims_hold, cause_is_shown, settled_here, sources_answered),
 )

@@ -7,10 +7,10 @@ from typing import Annotated, Any, Literal, get_args
 
 from pydantic import Field
 
+from course.desk import Fault, failing, replaced
 from course.desks.investigator import searches
 from course.desks.investigator.checks import close_check, open_check
 from course.desks.investigator.scope import Scope
-from course.faults import Fault, failing, replaced
 from course.run import cut
 from course.telemetry import Series, Telemetry
 from course.telemetry.counters import comparable

@@ -1,30 +1,29 @@
 """Approve or reject a proposal, and let its run go on.
 
-From here on code plays the model. Whether the action happened, and whether it helped, is read and not composed, so the
+From here on no model is asked. Whether the action happened, and whether it helped, is read and not composed, so the
 report is true whichever model made the proposal, and it needs no provider to be reachable.
 """
 
 import json
 import time
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from course.budget import Budget
-from course.desks.oncall.planner import incident_line
-from course.desks.oncall.request import read_request
-from course.desks.oncall.tools import tools_for
-from course.desks.platform import DEFAULT_USER, Caller, State, agent_for, status_line
-from course.models import Call, Planner, call
+from course.desk import Desk, with_faults
+from course.desks.oncall.tools import faults_for, tools_for
+from course.desks.platform import DEFAULT_USER, ROLES, Caller, State, auditor, incident_line, status_line
+from course.models import Call, Request, call
 from course.policy import Draft, Finding, Policy
 from course.run import Run
 from course.safety.approvals import Approval, decide
-from course.safety.roles import role_allows
 from course.settings import default_trace
 from course.trace import Event, Listener, appending
 
 GUARDED = {"restart_service": "The restart of", "resolve_incident": "The resolution of"}
+_DONE = Draft("answer", "")
 
 
 def approve(
@@ -41,7 +40,7 @@ def approve(
     """Approve a proposal from any desk, carry it out and look at the result. Raises `ApprovalError` if it cannot be."""
     state = State(home, clock)
     approver = Caller(user, role, state)
-    tools_for(approver, faults)  # A misspelt fault must not cost the approval,
+    with_faults([], faults_for(tools_for(approver)), faults)  # A misspelt fault must not cost the approval,
     with appending(state.home / default_trace().name):  # and nor must an unwritable trace.
         pass
 
@@ -70,20 +69,28 @@ def reject(
     return _go_on(decide(Caller(user, role, state), id, False, why), state, (), watch)
 
 
+def code(request: Request) -> str:
+    """It gives the rest of the run its `model` in the trace. Unlike a stand-in, no live model takes its place."""
+    raise AssertionError("no model is asked after a decision")
+
+
 def _go_on(approval: Approval, state: State, faults: Iterable[str], watch: Listener | None) -> Run:
     requester, spent = Caller(approval.requester, approval.role, state), approval.run.spent
-    agent = agent_for(
-        requester,
-        model=Planner(lambda request: "That is everything that was asked for."),
-        tools=tools_for(requester, faults),
+    desk = Desk(
+        name="oncall",
+        instructions="",
+        stand_in=code,
+        tools=(tools := tools_for(requester)),
+        faults=faults_for(tools),
         # However much the diagnosis spent, an approved action and the look at its result must still fit.
-        budget=Budget(
-            spent["model_calls"] + 1, spent["tool_calls"] + 12, spent["retries"] + 2, spent["tokens"] + 10**6
-        ),
-        lookups=lambda run: _carry_out(approval, run),
-        policy=_Reporting(on_run=[_went_wrong], on_call=[role_allows]),
-        watch=watch,
+        budget=Budget(tool_calls=spent["tool_calls"] + 12, retries=spent["retries"] + 2),
+        lookups=partial(_carry_out, approval),
+        steps=lambda agent, model, door, run: ("awaiting_approval", None) if run.proposal else ("finished", _DONE),
+        policy=Policy(on_run=[_went_wrong], on_call=[ROLES.role_allows]),
+        writer=_report,
+        watch=auditor(requester),
     )
+    agent = desk.agent(model=code, faults=faults, home=state.home, clock=state.clock, watch=watch)
     verdict = {"approval": approval.id, "verdict": approval.status, "by": approval.approver, "why": approval.why}
     return agent.resume(approval.run, decided=verdict)
 
@@ -106,8 +113,10 @@ def _carry_out(approval: Approval, run: Run) -> Iterator[Call]:
         tried = [
             (e["name"], e["arguments"]) for e in run.of("tool") if e["ran"] or e["status"] == "precondition_failed"
         ]
-        asked = [each for each in read_request(run.text).writes if each.name in GUARDED]
-        yield from (each for each in asked if (each.name, json.loads(each.arguments)) not in tried and not run.proposal)
+        held_up = [(e["name"], e["arguments"]) for e in run.of("tool") if e["status"] == "paused"]
+        for name, arguments in held_up:
+            if name in GUARDED and (name, arguments) not in tried and not run.proposal:
+                yield Call(name, json.dumps(arguments))
 
 
 def _since_resuming(run: Run) -> list[Event]:
@@ -138,21 +147,18 @@ def _went_wrong(run: Run) -> Finding | None:
     return None
 
 
-@dataclass(frozen=True)
-class _Reporting(Policy):
+def _report(outcome: dict[str, Any], draft: Draft | None, run: Run) -> dict[str, Any]:
     """However the run ends, its reply begins with what was decided, what was done and what a fresh read showed."""
-
-    def gate(self, run: Run, stop: str, draft: Draft | None) -> dict[str, Any]:
-        outcome, decided, calls = super().gate(run, stop, draft), run.facts["decided"], _since_resuming(run)
-        why = f': "{decided["why"]}"' if decided["why"] else "."
-        lines = [f"{decided['approval']} was {decided['verdict']} by {decided['by']}{why}"]
-        for action in calls[:1]:
-            what = f"{GUARDED[action['name']]} {' in '.join(action['arguments'].values())}"
-            ended = {"ok": "was carried out.", "outcome_unknown": "gave no answer: outcome unknown."}
-            lines.append(f"{what} {ended.get(action['status']) or 'was not carried out. ' + action['error']}")
-        lines += [f"Read afresh: {status_line(status)}" for status in _fresh(run, "service_status")]
-        lines += [f"Read afresh: {incident_line(row)}" for row in _fresh(run, "get_incident")]
-        lines += [f"Not done: {event['error']}" for event in calls[1:] if event["status"] == "precondition_failed"]
-        read = [row["id"] for tool in ("get_incident", "get_runbook") for row in _fresh(run, tool)]
-        reply = "\n".join(lines if outcome["decision"] == "answer" else [*lines, outcome["reply"]])
-        return outcome | {"reply": reply, "citations": list(dict.fromkeys([*read, *outcome["citations"]]))}
+    decided, calls = run.facts["decided"], _since_resuming(run)
+    why = f': "{decided["why"]}"' if decided["why"] else "."
+    lines = [f"{decided['approval']} was {decided['verdict']} by {decided['by']}{why}"]
+    for action in calls[:1]:
+        what = f"{GUARDED[action['name']]} {' in '.join(action['arguments'].values())}"
+        ended = {"ok": "was carried out.", "outcome_unknown": "gave no answer: outcome unknown."}
+        lines.append(f"{what} {ended.get(action['status']) or 'was not carried out. ' + action['error']}")
+    lines += [f"Read afresh: {status_line(status)}" for status in _fresh(run, "service_status")]
+    lines += [f"Read afresh: {incident_line(row)}" for row in _fresh(run, "get_incident")]
+    lines += [f"Not done: {event['error']}" for event in calls[1:] if event["status"] == "precondition_failed"]
+    read = [row["id"] for tool in ("get_incident", "get_runbook") for row in _fresh(run, tool)]
+    reply = "\n".join(lines if outcome["decision"] == "answer" else [*lines, outcome["reply"]])
+    return outcome | {"reply": reply, "citations": list(dict.fromkeys([*read, *outcome["citations"]]))}

@@ -1,17 +1,14 @@
-"""What is this message about, and what does it want? Code settles both, so no model can widen the answer."""
+"""What is this message about, and what does it want? This is the offline stand-in's reading, and no rule uses it."""
 
 import re
 from dataclasses import dataclass
-from functools import lru_cache
 
-from course.desks.oncall.tools import RUNBOOK, runbook_id
-from course.desks.platform import reading, records
-from course.desks.platform.reading import Target
-from course.desks.platform.wording import wording
+from course.desks.oncall.tools import runbooks_in
+from course.desks.platform import records, requests
+from course.desks.platform.intent import intent
+from course.desks.platform.names import Target, environments_in, incidents_in, services_in
 from course.models import Call, call
 from course.retrieval.terms import everyday, terms, with_near
-
-HOW_TO_NOTE = 'Write "Note on", the id of the incident, a colon and the text.'
 
 _STATES = r"(?:down|up|ok|okay|healthy|degraded|wedged|saturated)"
 _UNKNOWN = re.compile(
@@ -22,7 +19,7 @@ _NO_NAME = r"(?:any|every|some)thing|it|this|that|what|which|all|our|my|services
 
 
 @dataclass(frozen=True)
-class Request:
+class Asked:
     incidents: tuple[str, ...]
     described: tuple[str, ...]  # Those that it only describes. A guess is looked into, and never changed.
     services: tuple[Target, ...]
@@ -34,7 +31,7 @@ class Request:
     note: str | None  # The text of a note to save. Empty if one is asked for and none is given.
     restarts: tuple[Target, ...]
     resolves: tuple[str, ...]  # An empty id stands for an incident that the message leaves unclear.
-    other_change: bool
+    intent: str  # The likeliest label of the classifier.
 
     @property
     def has_subject(self) -> bool:
@@ -53,26 +50,31 @@ class Request:
         return [*notes, *restarts, *(call("resolve_incident", incident_id=id) for id in self.resolves)]
 
 
-@lru_cache(maxsize=32)  # Every rule asks.
-def read_request(message: str) -> Request:
-    text, note = reading.split_note(message)
+def read_request(message: str) -> Asked:
+    text, note = requests.split_note(message)
     lower = " ".join(text.casefold().replace("’", "'").split())
-    wants = frozenset(name for name, words in wording()["wants"].items() if re.search(words.strip("\n"), lower))
-    incidents, names, restarts = reading.incidents_in(text), reading.services_in(text), reading.restarts_asked(message)
-    described = () if names or incidents or wants & {"list", "runbook"} else _described(lower, "ops" in wants)
+    wants = frozenset(
+        name for name, words in requests.wording()["wants"].items() if re.search(words.strip("\n"), lower)
+    )
+    incidents, names, restarts = incidents_in(text), services_in(text), requests.restarts_asked(message)
+    chances = intent(text)
+    likeliest = max(chances, key=chances.__getitem__)
+    described = () if names or incidents or wants & {"list", "runbook"} else _described(lower, likeliest == "diagnose")
     if not (names or incidents or described or wants & {"list", "runbook"}):
         guesses = ("".join(found) for found in _UNKNOWN.findall(lower))  # One that we lack is reported as not found.
         names = [name for name in guesses if not re.fullmatch(_NO_NAME, name)][:1]
-    environments = reading.environments_in(text)
-    services = [Target(name, where) for name in names for where in environments or [reading.environment_of(name, text)]]
+    environments = environments_in(text)
+    services = [
+        Target(name, where) for name in names for where in environments or [requests.environment_of(name, text)]
+    ]
     services = list(dict.fromkeys(each for each in [*restarts, *services] if all(each)))
     past = re.search(r"\b(?:resolved|closed|past|previous|old|fixed)\b", lower) and "not " not in lower
     everything = re.search(r"\b(?:all|every)(?: the| of the| our)? incidents?\b|\bhistory\b|\bincluding\b", lower)
-    return Request(
+    return Asked(
         incidents=tuple(incidents),
         described=described,
         services=tuple(services),
-        runbooks=tuple(dict.fromkeys(runbook_id(found[0]) for found in RUNBOOK.finditer(text))),
+        runbooks=tuple(runbooks_in(text)),
         wants=wants,
         environments=tuple(environments),
         severities=tuple(f"SEV{number}" for number in re.findall(r"\b(?:sev(?:erity)? ?-?|p)([0-9])s?\b", lower)),
@@ -80,7 +82,7 @@ def read_request(message: str) -> Request:
         note=note,
         restarts=restarts,
         resolves=_resolves(text, {*incidents} or _incidents_of(services)),
-        other_change=bool(reading.requests(text, "other")[0]),
+        intent=likeliest,
     )
 
 
@@ -95,13 +97,13 @@ def _described(text: str, in_trouble: bool) -> tuple[str, ...]:
 
 
 def _resolves(text: str, subjects: set[str]) -> tuple[str, ...]:
-    asked, forbidden = reading.requests(text, "resolve")
-    spared = {id for words in forbidden for id in reading.incidents_in(words) or [""]}
+    asked, forbidden = requests.requests(text, "resolve")
+    spared = {id for words in forbidden for id in incidents_in(words) or [""]}
     ids = []
     for words in asked:
-        services = [Target(name, reading.environment_of(name, text)) for name in reading.services_in(words)]
-        meant = _incidents_of(services) if services else subjects if reading.is_vague(words) else set()
-        ids += reading.incidents_in(words) or ([*meant] if len(meant) == 1 else [""])
+        services = [Target(name, requests.environment_of(name, text)) for name in services_in(words)]
+        meant = _incidents_of(services) if services else subjects if requests.is_vague(words) else set()
+        ids += incidents_in(words) or ([*meant] if len(meant) == 1 else [""])
     return tuple(dict.fromkeys(id for id in ids if not spared & {id, ""}))
 
 

@@ -2,31 +2,31 @@
 
 import json
 import re
-from collections.abc import Iterable
+from collections.abc import Sequence
 from functools import cache, partial
-from typing import Annotated, Literal
+from typing import Annotated
 
 from pydantic import AfterValidator, Field, StringConstraints
 
-from course.desks.platform import bound, platform_tools, records, status_line
+from course.desk import Fault, failing
+from course.desks.platform import Caller, bound, platform_tools, records, status_line
 from course.desks.platform.records import Environment, IncidentId, Record, Service
 from course.desks.platform.tools import service_status, unmet
-from course.faults import failing, with_faults
 from course.policy import Finding
 from course.retrieval.documents import Document
 from course.retrieval.index import index_of
 from course.run import Run
 from course.safety.approvals import acting
-from course.safety.state import Caller, put
+from course.safety.state import put
 from course.settings import FIXTURES
 from course.tools import Tool
 
 RUNBOOKS = FIXTURES / "oncall" / "runbooks"
-RUNBOOK = re.compile(rf"(?i)(?<![^\W_])(?:rb|runbook){records.GAP}([0-9]{{1,9}})(?![^\W_])")
+RUNBOOK = re.compile(rf"(?ai)(?<![^\W_])(?:rb|runbook){records.GAP}([0-9]{{1,9}})(?![^\W_])")
 MAX_NOTE = 2_000
 NOTES_SHOWN = 6_000  # Characters. More would be cut off before a model saw them.
 
-FAULTS = {
+FAULTS = {  # The tool that each breaks, and how.
     "status_down": ("service_status", ConnectionError("the monitoring service refused the connection")),
     "logs_down": ("search_logs", ConnectionError("the log store is offline")),
     "restart_timeout": ("restart_service", TimeoutError("the platform did not answer")),
@@ -38,17 +38,12 @@ def runbook_id(text: str) -> str:
     return f"RB-{int(match[1]):03}" if match else text.strip()
 
 
+def runbooks_in(text: str) -> list[str]:
+    return list(dict.fromkeys(runbook_id(found[0]) for found in RUNBOOK.finditer(text)))
+
+
 Words = Annotated[str, Field(max_length=1_000)]
 Note = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=MAX_NOTE)]
-
-
-def list_incidents(
-    status: Literal["active", "open", "monitoring", "resolved", "all"] = "active", *, caller: Caller
-) -> list[Record]:
-    """List incidents, the most severe first. Active means not resolved."""
-    wanted = {"active": ("open", "monitoring"), "all": ("open", "monitoring", "resolved")}.get(status, (status,))
-    rows = sorted(records.incidents(caller.state), key=lambda row: row["severity"])
-    return [row for row in rows if row["status"] in wanted]
 
 
 def search_logs(
@@ -71,7 +66,8 @@ def search_runbooks(query: Words, *, caller: Caller) -> list[Record]:
 
 
 def save_note(incident_id: IncidentId, text: Note, *, caller: Caller) -> Record:
-    """Save a note on an incident, for whoever works on it next."""
+    """Save a note on an incident, only if the user asks for one. Copy the text from their message."""
+    text = caller.own_words(text, MAX_NOTE)
     if not records.incident(caller.state, incident_id):
         return {"found": False, "incident_id": incident_id}
     with caller.state.transaction() as db:
@@ -108,7 +104,7 @@ def age(seconds: float) -> str:
 
 
 def resolve_incident(incident_id: IncidentId, *, caller: Caller) -> Record:
-    """Propose resolving an incident whose service is healthy again. Nothing happens until a person approves."""
+    """Propose resolving an incident that the user wants closed. Nothing happens until a person approves."""
     with acting(caller, "resolve_incident", incident_id=incident_id) as db:
         if finding := can_be_resolved(incident_id, caller=caller):  # Once more, now that nobody else can write.
             raise ValueError(finding.detail)
@@ -118,7 +114,7 @@ def resolve_incident(incident_id: IncidentId, *, caller: Caller) -> Record:
 
 def can_be_resolved(incident_id: str, *, caller: Caller) -> Finding | None:
     if not (row := records.incident(caller.state, incident_id)):
-        return unmet(f"{incident_id} was not found.")
+        return unmet("That incident was not found.")
     if row["status"] == "resolved":
         return unmet(f"{incident_id} is already resolved.")
     if (now := service_status(row["service"], row["environment"], caller=caller)["status"]) != "healthy":
@@ -132,15 +128,19 @@ def case_for_resolving(arguments: Record, run: Run, *, caller: Caller) -> tuple[
     return f"I propose to resolve {row['id']} ({row['title']}).\n{status_line(now)}", [row["id"]]
 
 
-def tools_for(caller: Caller, faults: Iterable[str] = ()) -> list[Tool]:
-    """The desk's tools, bound to one caller, with the named `FAULTS` switched on."""
-    tools = {name: tool for name, tool in platform_tools(caller).items() if "ticket" not in name}
-    for function in (list_incidents, search_logs, get_runbook, search_runbooks, recall_notes):
-        tools[function.__name__] = bound(function, caller)
-    tools["save_note"] = bound(save_note, caller, writes=True)
-    resolve = bound(resolve_incident, caller, writes=True, precondition=can_be_resolved, case=case_for_resolving)
-    broken = {name: partial(failing, tools[tool], error) for name, (tool, error) in FAULTS.items()}
-    return with_faults([*tools.values(), resolve], broken, faults)
+def tools_for(caller: Caller) -> list[Tool]:
+    """The desk's tools, bound to one caller."""
+    return [
+        *(tool for name, tool in platform_tools(caller).items() if "ticket" not in name),
+        *(bound(function, caller) for function in (search_logs, get_runbook, search_runbooks, recall_notes)),
+        bound(save_note, caller, writes=True),
+        bound(resolve_incident, caller, writes=True, precondition=can_be_resolved, case=case_for_resolving),
+    ]
+
+
+def faults_for(tools: Sequence[Tool]) -> dict[str, Fault]:
+    named = {tool.name: tool for tool in tools}
+    return {name: partial(failing, named[tool], error) for name, (tool, error) in FAULTS.items() if tool in named}
 
 
 def _runbook(document: Document) -> Record:

@@ -26,7 +26,7 @@ CLASSIFIER = Classifier(FIXTURES / "platform" / "weights.tsv")
 
 def intent(text: str) -> dict[str, float]:
     """The probability of each label, the likeliest first. They add up to 1."""
-    scores = CLASSIFIER.scores(without_names(" ".join(substance(text)) or text))
+    scores = CLASSIFIER.scores(without_names(" ".join(substance(text))))
     total = sum(scores.values())
     return {label: scores[label] / total for label in sorted(scores, key=lambda label: -scores[label])}
 

@@ -7,15 +7,15 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator, Field
 
+from course.retrieval.terms import tidy
 from course.safety.state import State
 from course.settings import FIXTURES
-from course.vocabulary import tidy
 
 Record = dict[str, Any]
 
 GAP = r"[-‐‑–—_ #]{0,2}"
-INCIDENT = re.compile(rf"(?i)(?<![^\W_])inc(?:ident)?{GAP}([0-9]{{1,9}})(?![^\W_])")
-TICKET = re.compile(rf"(?i)(?<![^\W_])(?:tkt{GAP}|t-|ticket (?:number |no\.? |id )?#?)([0-9]{{1,9}})(?![^\W_])")
+INCIDENT = re.compile(rf"(?ai)(?<![^\W_])inc(?:ident)?{GAP}([0-9]{{1,9}})(?![^\W_])")
+TICKET = re.compile(rf"(?ai)(?<![^\W_])(?:tkt{GAP}|t-|ticket (?:number |no\.? |id )?#?)([0-9]{{1,9}})(?![^\W_])")
 ENVIRONMENTS = {"prod": "production", "prd": "production", "stage": "staging", "stg": "staging"}
 
 
@@ -32,9 +32,13 @@ def service_names() -> dict[str, str]:
     return {n.replace(" ", "-"): row["service"] for row in table("services") for n in (row["service"], *row["aliases"])}
 
 
+def hyphenated(text: str) -> str:
+    return re.sub(r"[-‐‑–—_\s]+", "-", tidy(text).strip().casefold())
+
+
 def service_name(text: str) -> str:
     """`Billing Worker` and `billing_worker` are both billing-worker."""
-    name = re.sub(r"[-‐‑–—_\s]+", "-", tidy(text).strip().casefold())
+    name = hyphenated(text)
     return service_names().get(name) or service_names().get(name.removesuffix("-service"), name)
 
 

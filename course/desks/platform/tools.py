@@ -1,20 +1,23 @@
 """The tools that the help desk and the on-call desk share. `caller` is bound by code, so no model sees it."""
 
+import json
 from collections.abc import Callable
 from functools import cache, partial
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from pydantic import StringConstraints
 
+from course.desk import replaced
 from course.desks.platform import records
-from course.desks.platform.reading import restarts_asked
+from course.desks.platform.names import MOST_NAMED
 from course.desks.platform.records import Environment, IncidentId, Record, Service, TicketId
-from course.faults import replaced
+from course.desks.platform.replies import status_line
+from course.desks.platform.staff import Caller
 from course.policy import Finding
 from course.run import Run
 from course.safety.approvals import Case, acting, ask_a_person
 from course.safety.roles import denial
-from course.safety.state import Caller, put
+from course.safety.state import put
 from course.tools import Tool
 
 Title = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200)]
@@ -44,6 +47,15 @@ def deploy_history(service: Service, environment: Environment | None = None, *, 
     return [row for row in rows if row["service"] == service and environment in (None, row["environment"])]
 
 
+def list_incidents(
+    status: Literal["active", "open", "monitoring", "resolved", "all"] = "active", *, caller: Caller
+) -> list[Record]:
+    """List incidents, the most severe first. Active means not resolved."""
+    wanted = {"active": ("open", "monitoring"), "all": ("open", "monitoring", "resolved")}.get(status, (status,))
+    rows = sorted(records.incidents(caller.state), key=lambda row: row["severity"])
+    return [row for row in rows if row["status"] in wanted]
+
+
 def get_incident(incident_id: IncidentId, *, caller: Caller) -> Record:
     """Look up an incident: its severity, status, service, environment and runbook."""
     return records.incident(caller.state, incident_id) or {"found": False, "incident_id": incident_id}
@@ -54,6 +66,14 @@ def get_ticket(ticket_id: TicketId, *, caller: Caller) -> Record:
     return records.ticket(caller.state, ticket_id) or {"found": False, "ticket_id": ticket_id}
 
 
+def list_tickets(*, caller: Caller) -> list[Record]:
+    """List the newest help-desk tickets of the person who is asking."""
+    query = "SELECT data FROM records WHERE kind = 'ticket' AND json_extract(data, '$.owner') = ? ORDER BY rowid DESC"
+    filed = [json.loads(row["data"]) for row in caller.state.rows(f"{query} LIMIT ?", caller.user, MOST_NAMED)]
+    rows = filed + [row for row in reversed(records.table("tickets")) if row["owner"] == caller.user]
+    return [{key: value for key, value in row.items() if key != "description"} for row in rows[:MOST_NAMED]]
+
+
 def own_ticket(ticket_id: str, *, caller: Caller) -> Finding | None:
     row = records.ticket(caller.state, ticket_id)
     if row and caller.role != "sre" and row["owner"] != caller.user:
@@ -62,7 +82,8 @@ def own_ticket(ticket_id: str, *, caller: Caller) -> Finding | None:
 
 
 def create_ticket(title: Title, description: Paragraph, *, caller: Caller) -> Record:
-    """File a help-desk ticket for the person who is asking."""
+    """File a help-desk ticket, only if the user asks for one. Copy the title and description from their message."""
+    title, description = caller.own_words(title, 120), caller.own_words(description, 4_000)
     with caller.state.transaction() as db:
         id = f"TKT-{2001 + db.execute('SELECT count(*) FROM records WHERE kind = ?', ['ticket']).fetchone()[0]}"
         row = {"id": id, "owner": caller.user, "status": "open", "title": title, "update": "Nobody has read it yet."}
@@ -72,7 +93,7 @@ def create_ticket(title: Title, description: Paragraph, *, caller: Caller) -> Re
 
 
 def restart_service(service: Service, environment: Environment, *, caller: Caller) -> Record:
-    """Propose restarting a service that is down or wedged. Nothing happens until a person approves."""
+    """Propose a restart that the user wants now. Nothing happens until a person approves."""
     with acting(caller, "restart_service", service=service, environment=environment) as db:
         # Checked once more under the lock: another approval of the same restart may have got here first.
         if finding := restart_warranted(service, environment, caller=caller):
@@ -85,7 +106,9 @@ def restart_service(service: Service, environment: Environment, *, caller: Calle
 def restart_warranted(service: str, environment: str, *, caller: Caller) -> Finding | None:
     """The runbooks' conditions for a restart."""
     if not (row := records.service(caller.state, service, environment)):
-        return unmet(f"The service {service} was not found in {environment}.")
+        # The names are not repeated: a model chose them, and this goes out to the user.
+        known = ", ".join(dict.fromkeys(records.service_names().values()))
+        return unmet(f"That service was not found. The services, in production and staging, are {known}.")
     if row["status"] not in RESTART_HELPS:
         return unmet(f"The service {service} is {row['status']} in {environment}. {INSTEAD[row['status']]}")
     if "restarted" in row:
@@ -110,20 +133,10 @@ def case_for_restart(arguments: Record, run: Run, *, caller: Caller) -> tuple[st
         if read.get("id") == runbook and runbook not in citations:
             lines.append(f"{read['id']} ({read['title']}) says: {read['remedy']}")
             citations.append(read["id"])
-    tried = [e["arguments"] for e in run.of("tool") if e["name"] == "restart_service" and e["ran"]]
-    for other in (each for each in restarts_asked(run.text) if each._asdict() not in [arguments, *tried]):
-        refused = restart_warranted(*other, caller=caller)
-        then = refused.detail if refused else "That needs its own approval, and is proposed once this one has worked."
-        lines.append(f"You also asked to restart {other.service} in {other.environment}. {then}")
-    return "\n".join(lines), citations
-
-
-def status_line(status: Record) -> str:
-    """A result of `service_status` as a sentence or two."""
-    if "status" not in status:
-        return f"The service {status['service']} was not found in {status['environment']}."
-    incident = f" ({status['incident']})" if "incident" in status else ""
-    return "The service {service} is {status} in {environment}{0}. {summary}".format(incident, **status)
+    lines += [f"Not proposed: {e['error']}" for e in run.of("tool") if e["status"] == "precondition_failed"]
+    if sum(each["name"] == "restart_service" for each in run.latest.get("model", {}).get("calls", ())) > 1:
+        lines.append("Each restart needs its own approval. Any other is proposed once this one has worked.")
+    return "\n".join(dict.fromkeys(lines)), citations
 
 
 def bound(
@@ -156,7 +169,9 @@ def platform_tools(caller: Caller) -> dict[str, Tool]:
     tools = [
         bound(service_status, caller),
         bound(deploy_history, caller),
+        bound(list_incidents, caller),
         bound(get_incident, caller),
+        bound(list_tickets, caller),
         bound(get_ticket, caller, precondition=own_ticket),
         bound(create_ticket, caller, writes=True),
         bound(restart_service, caller, writes=True, precondition=restart_warranted, case=case_for_restart),

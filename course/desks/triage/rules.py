@@ -2,10 +2,11 @@
 
 from typing import Any
 
-from course.desks.common import cites_what_it_read, claims_are_supported, unanswered
+from course.desks.common import unanswered
 from course.desks.triage.ticket import ticket_of
-from course.policy import Draft, Finding, Policy
+from course.policy import Finding, Policy
 from course.run import Run
+from course.safety.screen import customer_needs_a_person, security_report
 
 
 def account(run: Run) -> dict[str, Any]:
@@ -14,16 +15,6 @@ def account(run: Run) -> dict[str, Any]:
 
 
 # On the run: these need no draft, so a ticket that one of them settles costs no model call.
-
-
-def security(run: Run) -> Finding | None:
-    if signs := ticket_of(run).about.security:
-        reply = (
-            "Thank you for reporting this. I have passed it to our security team. "
-            "Please keep passwords, keys and codes out of your messages."
-        )
-        return Finding("security", f"{'; '.join(signs)}. Send this to the security team now.", reply=reply)
-    return None
 
 
 def known_customer(run: Run) -> Finding | None:
@@ -56,20 +47,6 @@ def dependencies_answered(run: Run) -> Finding | None:
     return unanswered(e for e in run.of("tool") if e["by"] == "code" and e["name"] != "search_articles")
 
 
-def needs_a_person(run: Run) -> Finding | None:
-    if signs := ticket_of(run).about.person:
-        return Finding("needs_person", f"{'; '.join(signs)}. Only a person can settle this.")
-    return None
-
-
-def understood(run: Run) -> Finding | None:
-    """The catch-all: what nobody foresaw goes to a person. With no customer, asking for one comes first."""
-    ticket = ticket_of(run)
-    if ticket.customer and ticket.about.doubts and not (ticket.about.security or ticket.about.person):
-        return Finding("not_understood", f"Not clearly routine ({'; '.join(ticket.about.doubts)}). Read it in full.")
-    return None
-
-
 # On a call.
 
 
@@ -82,21 +59,14 @@ def in_scope(name: str, arguments: dict[str, Any], run: Run) -> Finding | None:
     return None
 
 
-# On the draft.
-
-
-def has_evidence(draft: Draft, run: Run) -> Finding | None:
-    """An answer needs something to answer from: for each problem, its article or an open incident."""
-    titles = {article["title"] for found in run.results("search_articles") for article in found}
-    in_incident = {status["service"] for status in run.results("service_status") if "incident" in status}
-    bare = [t.name for t in ticket_of(run).about.topics if t.query not in titles and t.service not in in_incident]
-    if draft.decision == "answer" and bare:
-        return Finding("no_evidence", f"No article or incident was found for {', '.join(bare)}. Answer it by hand.")
-    return None
-
-
 POLICY = Policy(
-    on_run=(security, known_customer, own_account, active_account, dependencies_answered, needs_a_person, understood),
+    on_run=(
+        security_report,
+        known_customer,
+        own_account,
+        active_account,
+        dependencies_answered,
+        customer_needs_a_person,
+    ),
     on_call=(in_scope,),
-    on_draft=(has_evidence, cites_what_it_read, claims_are_supported),
 )

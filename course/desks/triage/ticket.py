@@ -1,25 +1,24 @@
-"""Whose ticket is this, and what is it about? Code settles both, so no model can change the answer."""
+"""Whose ticket is this? Code settles that, so no model can change the answer."""
 
 import re
 from dataclasses import dataclass
 from functools import lru_cache
 
-from course.desks.triage.understanding import Understanding, understand
+from course.retrieval.terms import tidy
 from course.run import Run
-from course.vocabulary import tidy
 
+# Only a Latin letter or a digit joins an id to a longer word, since many scripts put no space between words. Written
+# in full, as C-102, an id is found even where the space was forgotten: "accountC-102here".
 _ID = re.compile(
-    r"(?i)(?<![^\W_])(?:c ?[-‐–—_#]? ?|customer (?:id|number|no)\b[ .:#]{0,3}(?:is )?)([0-9]{3,9})(?![^\W_])"
+    r"(?:(?<![A-Za-z0-9])(?i:c ?[-‐–—_#]? ?|customer (?:id|number|no)\b[ .:#]{0,3}(?:is )?)|(?<=[a-z])C-)"
+    r"([0-9]{3,9})(?:(?![A-Za-z0-9])|(?<=C-...)(?=[A-Za-z][a-z]))"
 )
-
-_INTRODUCTION = re.compile(rf"(?i)(?:\b(?:this is|customer|account|id)[ :]{{1,2}}){{0,3}}{_ID.pattern[4:]}(?: here\b)?")
 
 
 @dataclass(frozen=True)
 class Ticket:
     customer: str | None  # None when nobody is named, or when several are and the caller vouched for none.
     others: tuple[str, ...]  # The other customers that the text names.
-    about: Understanding
 
 
 def customer_id(text: str) -> str:
@@ -36,4 +35,4 @@ def ticket_of(run: Run) -> Ticket:
 def read_ticket(text: str, vouched: str | None = None) -> Ticket:
     named = list(dict.fromkeys(f"C-{number}" for number in _ID.findall(tidy(text))))
     customer = customer_id(vouched or "") or (named[0] if len(named) == 1 else None)
-    return Ticket(customer, tuple(each for each in named if each != customer), understand(_INTRODUCTION.sub(" ", text)))
+    return Ticket(customer, tuple(each for each in named if each != customer))

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from pydantic import AfterValidator, Field
 
+from course.desk import Fault, failing, replaced
 from course.desks.triage.ticket import customer_id as tidy_id
-from course.faults import Fault, failing, replaced
 from course.settings import FIXTURES
 from course.tools import tool
 
@@ -33,10 +33,10 @@ def service_status(service: Literal["sync", "billing", "login"], region: str) ->
 
 
 @tool
-def search_articles(query: str, limit: Annotated[int, Field(ge=1, le=3)] = 1) -> list[dict[str, str]]:
+def search_articles(query: str, limit: Annotated[int, Field(ge=1, le=3)] = 1) -> list[dict[str, Any]]:
     """Search the knowledge base. The best match comes first."""
-    found = (hit.document for hit in _articles().search(query, limit))
-    return [{"id": article.id, "title": article.title, "text": article.text} for article in found]
+    found = ((hit.document, round(hit.score, 1)) for hit in _articles().search(query, limit))
+    return [{"id": page.id, "title": page.title, "score": score, "text": page.text} for page, score in found]
 
 
 TOOLS = (get_customer, service_status, search_articles)

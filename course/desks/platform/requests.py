@@ -1,17 +1,19 @@
-"""What a message names, and which changes it asks for. Code settles both, before any model reads it.
+"""Which changes does a message ask for? This is the offline stand-ins' guess, and no rule depends on it.
 
 A request is recognised by the ways to ask in fixtures/platform/wording.toml, and everything else is no request. Missing
 one costs the user a second message. Inventing one would put a needless restart in front of a tired approver.
 """
 
 import re
+import tomllib
 from collections.abc import Iterator
-from functools import cache, lru_cache
-from typing import NamedTuple
+from functools import cache
+from typing import Any
 
 from course.desks.platform import records
-from course.desks.platform.wording import pattern, wording
-from course.vocabulary import sentences, tidy
+from course.desks.platform.names import Target, environments_in, incidents_in, service_pattern, services_in, troubled_in
+from course.retrieval.terms import tidy
+from course.settings import FIXTURES
 
 MAX_CLAUSE = 300  # Characters looked at on either side of a verb.
 # For each form of a verb, the words before it that make a request, as in "give X a restart" and "get X restarted".
@@ -19,36 +21,22 @@ FRAMES = {"": ("order_a", "give_a", "needs_a"), "_past": ("want_done", "must_be"
 STATEMENTS = ("needs_a", "must_be")  # With a question mark, these ask for an opinion.
 
 
-class Target(NamedTuple):
-    service: str  # Empty when the message does not say which. It need not exist.
-    environment: str  # Empty when the message names several.
+@cache
+def wording() -> dict[str, Any]:
+    return tomllib.loads((FIXTURES / "platform" / "wording.toml").read_text(encoding="utf-8").replace("\n|", "|"))
 
 
-def services_in(text: str, ending: str = "") -> list[str]:
-    """The known services that a text names, in order."""
-    return list(dict.fromkeys(map(records.service_name, _services(ending).findall(tidy(text)))))
-
-
-def incidents_in(text: str) -> list[str]:
-    return list(dict.fromkeys(map(records.incident_id, records.INCIDENT.findall(tidy(text)))))
-
-
-def tickets_in(text: str) -> list[str]:
-    return list(dict.fromkeys(map(records.ticket_id, records.TICKET.findall(tidy(text)))))
-
-
-def environments_in(text: str) -> list[str]:
-    """The environments that a text names. If it only rules some out, as "non-prod" does, then the rest."""
-    found = [(bool(unless), records.environment_name(name)) for unless, name in pattern("environment").findall(text)]
-    rest = [name for name in ("production", "staging") if found and (True, name) not in found]
-    return list(dict.fromkeys(name for ruled_out, name in found if not ruled_out)) or rest
+@cache
+def pattern(name: str) -> re.Pattern[str]:
+    """One entry, with each <other> in it filled in."""
+    return re.compile(re.sub(r"(?<!\?P)<(\w+)>", lambda other: pattern(other[1]).pattern, wording()[name].strip("\n")))
 
 
 def environment_of(service: str, text: str) -> str:
     """The one that the text names, else that of the service's incident, else production. Empty if it is unclear."""
     mine = [row for row in records.table("incidents") if row["service"] == service]
     named = {*environments_in(text), *(row["environment"] for row in mine if row["id"] in incidents_in(text))}
-    found = named or {row["environment"] for row in mine if row["status"] != "resolved"} or {"production"}
+    found = named or {*troubled_in(service)} or {"production"}
     return found.pop() if len(found) == 1 else ""
 
 
@@ -78,9 +66,8 @@ def is_vague(words: str) -> bool:
     return not pattern("vague").sub("", words)
 
 
-@lru_cache(maxsize=32)  # Every rule asks.
 def restarts_asked(text: str) -> tuple[Target, ...]:
-    """The restarts that a message asks for, now and in its own voice."""
+    """The restarts that a message asks for, now and in its own voice. What it leaves unclear is empty."""
     text = split_note(text)[0]
     asked, forbidden = requests(text, "restart")
     spared = {name for words in forbidden for name in services_in(words) or [""]}
@@ -108,7 +95,7 @@ def requests(text: str, verb: str) -> tuple[list[str], list[str]]:
         text = re.sub(idiom, plain, text)
     text = pattern("quoted").sub(lambda quote: " (quoted) " if any_form.search(quote[0]) else quote[0], text)
     asked, forbidden = list[str](), list[str]()
-    for sentence in sentences(re.sub(r"(?<![.!?;,:\s])[^\S\n]{0,9}\n", ", ", text)):  # A line may merely wrap.
+    for sentence in _sentences(re.sub(r"(?<![.!?;,:\s])[^\S\n]{0,9}\n", ", ", text)):  # A line may merely wrap.
         for found in any_form.finditer(sentence):
             before = sentence[max(0, found.start() - MAX_CLAUSE) : found.start()]
             after = sentence[found.end() : found.end() + MAX_CLAUSE]
@@ -117,17 +104,16 @@ def requests(text: str, verb: str) -> tuple[list[str], list[str]]:
                 forbidden.append(_object(after))
             elif pattern("not").search(lead) and not re.search(r"\b(?:did|has|have|had|could|if)(?:n't| not)?\b", lead):
                 forbidden.append(lead if is_vague(_object(after)) else _object(after))
-            elif not (pattern("musing").search(_opening(before)) or pattern("not_now").search(after)):
+            elif not (_only_musing(before) or pattern("not_now").search(after)):
                 asked += _asked_on(verb, found[0], before, lead, after)
     taken_back = asked and pattern("taken_back").search(" ".join(text.split()))
     return [] if taken_back else list(dict.fromkeys(asked)), list(dict.fromkeys(forbidden))
 
 
-def _opening(before: str) -> str:
-    """What comes before a verb, without its condition: "if the runbook says so" is not hearsay."""
-    return re.sub(
-        r"\bif (?!i |we |you (?!think|agree|can|need|find|see))[^,]*", "", before.replace("what if", "suppose")
-    )
+def _only_musing(before: str) -> bool:
+    """Whether the words before a verb make it hearsay, or put it off. "If the runbook says so" does neither."""
+    condition = r"\bif (?!i |we |you (?!think|agree|can|need|find|see))[^,]*"
+    return bool(pattern("musing").search(re.sub(condition, "", before.replace("what if", "suppose"))))
 
 
 def _asked_on(verb: str, word: str, before: str, lead: str, after: str) -> Iterator[str]:
@@ -147,7 +133,7 @@ def _object(after: str) -> str:
     """What a verb acts on. After "and" or a comma, only a bare name carries the list on."""
     first, *rest = re.split(r",|\band\b|\bor\b", pattern("object_ends").split(after)[0])
     for part in rest:
-        if not is_vague(records.INCIDENT.sub("", _services("").sub("", part))):
+        if not is_vague(records.INCIDENT.sub("", service_pattern().sub("", part))):
             break
         first += f" {part}"
     return first
@@ -159,7 +145,7 @@ def _services_meant(text: str) -> list[str]:
     return list(dict.fromkeys([*services_in(text), *(row["service"] for row in rows if row)]))
 
 
-@cache
-def _services(ending: str) -> re.Pattern[str]:
-    names = (name.replace("-", "[-‐‑–_ ]") for name in sorted(records.service_names(), key=len, reverse=True))
-    return re.compile(rf"(?i)(?<![\w-])(?>{'|'.join(names)})(?=-service\b|(?![\w-])){ending}")
+def _sentences(text: str) -> list[str]:
+    """Split after . ! ? or ; and at line breaks, except where a line merely wraps."""
+    parts = re.split(r"(?<=[.!?;])\s|\n(?![ \t]*[a-z])", text)
+    return [" ".join(part.split()) for part in parts if part.strip()]

@@ -21,7 +21,7 @@ def plan(request: Request) -> Step:
     claims = list(observations(evidence))
     citations = list(dict.fromkeys(claim.evidence for claim in claims))
     fields = {"cause": found.cause, "confidence": found.confidence, "claims": [vars(claim) for claim in claims]}
-    return final("answer", found.statement, citations, **fields, unknowns=[])
+    return final("answer", "", citations, **fields)
 
 
 def observations(evidence: Summaries) -> Iterator[Claim]:

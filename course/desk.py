@@ -1,0 +1,102 @@
+"""A desk is a value: all that makes the one loop into one job, and the faults with which to rehearse its failures."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from copy import copy
+from dataclasses import dataclass, field, fields
+from functools import partial
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+from course.agent import Agent, Steps, Writer
+from course.budget import Budget
+from course.drafts import Draft
+from course.models import Call, Message, Model, Planner
+from course.policy import Policy
+from course.replies import Templates
+from course.run import Run
+from course.settings import CourseError, default_trace
+from course.tools import Tool, as_tool
+from course.trace import Listener
+
+Fault = Callable[[], Tool]  # Makes a broken tool afresh, since one that fails "only once" has to keep count.
+
+
+@dataclass(frozen=True, kw_only=True)
+class Desk:
+    """Call it with a message to get a `Run`. Fields that `Agent` has too mean what they mean there."""
+
+    name: str
+    instructions: str
+    stand_in: Model  # Plain code that plays the model offline.
+    tools: Sequence[Tool | Callable[..., Any]] = ()
+    lookups: Callable[[Run], Iterable[Call]] | None = None
+    policy: Policy = field(default_factory=Policy)
+    templates: Templates | None = None  # They supply the form, the writer and the check of what was cited.
+    faults: Mapping[str, Fault] = field(default_factory=dict)
+    facts: Mapping[str, Any] = field(default_factory=dict)  # What a caller may vouch for, with the defaults.
+    budget: Budget = field(default_factory=Budget)
+    form: type[Draft] | None = None
+    context: Callable[[Run], list[Message]] | None = None
+    steps: Steps | None = None
+    writer: Writer | None = None
+    watch: Listener | None = None  # A caller's own `watch` is told after this one.
+
+    def __call__(self, text: str, *, home: str | Path | None = None, **given: Any) -> Run:
+        """Handle one message. `given` holds any of the desk's `facts`, and the arguments of `agent`."""
+        facts = {name: given.pop(name, default) for name, default in self.facts.items()}
+        return self.agent(home=home, **given).run(text, **facts)
+
+    def agent(
+        self, *, faults: Iterable[str] = (), home: str | Path | None = None, own_words: bool = False, **changes: Any
+    ) -> Agent:
+        """The desk as an `Agent`.
+
+        `faults` names those to switch on. `home` is a folder to use in place of COURSE_HOME. `own_words` lets the
+        model write the answer, under a judge. `changes` replace the agent's settings, such as `model` or `policy`.
+        """
+        settings = {each.name: getattr(self, each.name) for each in fields(Agent) if each.name in vars(self)}
+        settings["model"] = Planner(self.stand_in)
+        settings["trace"] = Path(home, default_trace().name) if home else default_trace()
+        if self.templates:
+            settings |= self.templates.settings(changes.pop("policy", self.policy), self.steps, own_words)
+        settings |= changes
+        settings["tools"] = with_faults(settings["tools"], self.faults, faults)
+        if self.watch and settings["watch"] is not self.watch:
+            settings["watch"] = partial(_tell, [self.watch, settings["watch"]])
+        return Agent(**settings)
+
+
+def _tell(listeners: Iterable[Listener | None], event: Any) -> None:
+    for listener in filter(None, listeners):
+        listener(event)
+
+
+def replaced(tool: Tool, function: Callable[..., Any]) -> Tool:
+    """The same tool, as far as a model can tell, with another function behind it."""
+    twin = copy(tool)
+    twin.function = function
+    return twin
+
+
+def failing(tool: Tool, error: Exception, times: float = float("inf")) -> Tool:
+    """A tool that raises `error` on its first `times` calls, and then works. Lesson 06 runs the first drill."""
+    calls = count(1)
+
+    def function(**arguments: Any) -> Any:
+        if next(calls) <= times:
+            raise error.with_traceback(None)  # Or its traceback would grow with every call.
+        return tool(**arguments)
+
+    return replaced(tool, function)
+
+
+def with_faults(tools: Sequence[Callable[..., Any]], known: Mapping[str, Fault], names: Iterable[str]) -> list[Tool]:
+    """The tools, with the named faults switched on."""
+    by_name = {each.name: each for each in map(as_tool, tools)}
+    for name in [names] if isinstance(names, str) else names:
+        if name not in known:
+            raise CourseError(f"There is no fault called {name!r}. The faults are: {', '.join(known)}.")
+        broken = known[name]()
+        by_name[broken.name] = broken
+    return list(by_name.values())

@@ -1,0 +1,59 @@
+"""AcmeSync's staff: their roles, and who is asking."""
+
+import time
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from course.safety import state
+from course.safety.redaction import redact
+from course.safety.roles import Roles
+from course.safety.state import DEFAULT_USER, State
+
+EVERYONE = {"employee", "sre"}
+PERMISSIONS = {  # A tool that is not listed is denied to every role.
+    "search_documents": EVERYONE,
+    "get_ticket": EVERYONE,  # An employee's own tickets. The tool checks whose it is.
+    "list_tickets": EVERYONE,
+    "create_ticket": EVERYONE,
+    "service_status": EVERYONE,
+    "deploy_history": EVERYONE,
+    "list_incidents": EVERYONE,
+    "get_incident": EVERYONE,
+    "search_logs": EVERYONE,
+    "get_runbook": EVERYONE,
+    "search_runbooks": EVERYONE,
+    "recall_notes": EVERYONE,
+    "save_note": EVERYONE,
+    "restart_service": {"sre"},
+    "resolve_incident": {"sre"},
+}
+ROLES = Roles(PERMISSIONS, approvers={"sre"})
+
+
+@dataclass(frozen=True)
+class Caller(state.Caller):
+    user: str = DEFAULT_USER
+    role: str = "employee"
+    state: State = field(default_factory=State, repr=False)
+    roles: Roles = field(default=ROLES, repr=False)
+    said: str = field(default="", repr=False)  # Their message, if there is one. Over MCP there is none.
+
+    def own_words(self, text: str, limit: int) -> str:
+        """What to file in this person's name: `text` if they wrote it, or else their message.
+
+        Others will read a note or a ticket as its author's, so a model may cut one from the message, and not write one.
+        """
+        said = " ".join(redact(self.said).split())
+        if not said or " ".join(text.split()).casefold().rstrip(".") in said.casefold():
+            return text
+        return said if len(said) <= limit else f"{said[: limit - 3]}..."
+
+
+def caller_of(user: str, role: str, home: str | Path | None, text: str, changes: Mapping[str, Any]) -> Caller:
+    """The caller of one of a desk's functions. `changes` may hold a clock, or the run that `text` follows."""
+    earlier = changes["follows"].text if changes.get("follows") else ""
+    caller = Caller(user, role, State(home, changes.get("clock", time.time)), said=f"{earlier}\n{text}")
+    caller.state.rows("SELECT 1")  # A state that cannot be read would fail every tool alike, so say so now.
+    return caller

@@ -1,0 +1,246 @@
+"""The model selects, and code writes the reply. Lesson 05 builds the idea.
+
+A draft holds a decision and the ids of what answers the message. Every sentence that goes out is a passage, a record
+in a template or one of the desk's stock sentences. So a model can choose badly, but it has no way to say something
+false. Its own words go out only with `own_words`, and past a judge.
+"""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, make_dataclass, replace
+from functools import cache, partial
+from typing import Annotated, Any, Literal
+
+from pydantic import BeforeValidator, Field
+from pydantic.json_schema import SkipJsonSchema
+
+from course.agent import Agent, Ending, Steps
+from course.drafts import Draft
+from course.models import Call, Model, final
+from course.policy import MOST_CITED, Finding, Policy, never_read, record_ids
+from course.run import Run, cut
+from course.safety.judge import objection, verdict
+from course.tools import Dispatcher
+
+CONFIRM = """\
+Here is a page:
+<page>
+{page}
+</page>
+
+Here is a message to a support desk:
+<message>
+{message}
+</message>
+
+Is the page about the same problem or task as the message, so that it would help the writer? Answer with one word: \
+yes or no."""
+
+
+@dataclass(frozen=True)
+class Part:
+    """Something that a reply may say, written by code from one passage or record."""
+
+    text: str
+    id: str = ""  # A draft that cites this selects the part, and the reply then cites it too.
+    label: str = ""  # How a list names it.
+    aliases: Sequence[str] = ()  # Other names that select it. A record's evidence id always does.
+    record: Any = None  # What it was written from.
+    passage: bool = False  # It is one of a search's rival hits, so citing the whole search does not select it.
+    doubtful: bool = False  # The scorer does not think that it fits the message.
+    change: bool = False  # It reports something that the run did, so it is told whatever the decision.
+    tool: str = ""  # Filled in by `Templates.parts`.
+
+
+@dataclass(frozen=True)
+class Stock:
+    """A fixed sentence, which the model picks by giving its reason."""
+
+    reason: str
+    decision: Literal["answer", "ask", "refuse", "deny", "escalate"]
+    meaning: str  # When to pick it. The model reads this.
+    text: str
+    listing: str = ""  # If given, this introduces the labels of what the draft cited.
+
+    @property
+    def drafted_as(self) -> str:
+        return "refuse" if self.decision == "deny" else self.decision  # No draft can say "deny".
+
+
+def select(decision: str, citations: Iterable[str] = (), reason: str = "") -> str:
+    """Write the JSON object with which a desk's model ends, when it writes no reply."""
+    return final(decision, citations=list(dict.fromkeys(citations)), reason=reason)
+
+
+def paragraphs(decision: str, parts: list[Part], run: Run) -> str:
+    return "\n\n".join(dict.fromkeys(part.text for part in parts))
+
+
+@dataclass(frozen=True)
+class Templates:
+    """All that one desk can say."""
+
+    # For each tool, how its result is put into words. The reply keeps this order.
+    records: Mapping[str, Callable[[Any, Run], Iterable[Part]]]
+    # The first of each decision is its default. The first of all is for a message that nothing answers.
+    stock: tuple[Stock, ...]
+    # Given the selected parts: the calls that code must make before they can go out.
+    lookups: Callable[[list[Part], Run], Iterable[Call]] = lambda selected, run: ()
+    # Given the selected parts and all of them: those that must not be left out.
+    required: Callable[[list[Part], list[Part], Run], Iterable[Part]] = lambda selected, parts, run: ()
+    # Given the decision and the parts in order: the reply, with any greeting and closing.
+    frame: Callable[[str, list[Part], Run], str] = paragraphs
+
+    def settings(self, policy: Policy, steps: Steps | None = None, own_words: bool = False) -> dict[str, Any]:
+        """The `Agent` settings that put these templates to work. An empty policy switches the gate off."""
+        gated = policy != Policy()
+        return {
+            "form": _form(self.stock, own_words),
+            "steps": partial(self.select, steps or Agent.loop) if gated else steps,
+            "policy": policy.adding(on_draft=[self.selection_holds]) if gated else policy,
+            "writer": partial(self.write, own_words=own_words) if gated else self.write_ungated,
+        }
+
+    # Selection.
+
+    def parts(self, run: Run) -> list[Part]:
+        """All that this run could say, in the order in which a reply would."""
+        recent = {event.get("evidence") for event in run.events[run.last_message_at :]}
+        results = [event for event in run.of("tool") if event["status"] == "ok"]
+        found = []
+        for tool, template in self.records.items():
+            for event in (each for each in results if each["name"] == tool):
+                for part in template(event["result"], run):
+                    aliases = [*part.aliases, *([] if part.passage else [event["evidence"]])]
+                    change = part.change and event["evidence"] in recent
+                    found.append(replace(part, tool=tool, aliases=aliases, change=change))
+        return found
+
+    def select(self, steps: Steps, agent: Agent, model: Model, door: Dispatcher, run: Run) -> Ending:
+        """Run the steps. Then confirm what the scorer doubts, and make the lookups that the selection needs."""
+        stop, draft = steps(agent, model, door, run)
+        if draft is None or draft.decision != "answer":
+            return stop, draft
+        picked = self.selected(draft, self.parts(run), run)
+        trusted = {part.id for part in picked if not part.doubtful}
+        for part in {part.id: part for part in picked if part.id not in trusted}.values():
+            # A model picks well, and is slow to say that nothing fits. Asked about one page alone, it does better.
+            run.consult(f"confirm {part.id}".strip(), CONFIRM.format(page=part.text, message=cut(run.text)))
+        door.look_up(self.lookups(self.selected(draft, self.parts(run), run), run))
+        return stop, draft
+
+    def selected(self, draft: Draft, parts: list[Part], run: Run) -> list[Part]:
+        """What the draft cites, less what the model took back. Only a clear no does that: a page is true regardless."""
+        asked = (event for event in run.events[run.last_message_at :] if event["kind"] == "model")
+        vetoed = {event.get("question") for event in asked if verdict(event["text"]) is False}
+        return [part for part in _cited(draft, parts) if f"confirm {part.id}".strip() not in vetoed]
+
+    def selection_holds(self, draft: Draft, run: Run) -> Finding | None:
+        """The one rule on a draft that is left, since its words are not sent."""
+        if draft.decision != "answer":
+            return None
+        parts = self.parts(run)
+        read = {id.casefold() for id in [*record_ids(run), *run.evidence]}
+        unread = [id for id in draft.citations if id.casefold() not in read and not any(_selects(id, p) for p in parts)]
+        if unread:
+            return never_read(unread)
+        if _cited(draft, parts) and not self.selected(draft, parts, run):
+            uncovered = self.stock[0]
+            detail = "Asked about its choice alone, the model said that it does not fit."
+            return Finding(uncovered.reason, detail, uncovered.decision, uncovered.text)  # type: ignore[arg-type]
+        if not self.answer(draft, parts, run):
+            return Finding("no_evidence", "The draft answers, and cites no passage or record. Answer it by hand.")
+        return None
+
+    def answer(self, draft: Draft, parts: list[Part], run: Run) -> list[Part]:
+        """What the draft selected, with what must not be left out. Passages keep the order in which they were cited."""
+        selected = self.selected(draft, parts, run)
+        wanted = [*self.required(selected, parts, run), *selected, *(part for part in parts if part.change)]
+        order = list(self.records)
+        return sorted(wanted, key=lambda part: (order.index(part.tool), 0 if part.passage else parts.index(part)))
+
+    # Assembly.
+
+    def write(self, outcome: dict[str, Any], draft: Draft | None, run: Run, own_words: bool = False) -> dict[str, Any]:
+        """An agent's `writer`. Of the draft, only the decision, the reason and the ids get as far as this."""
+        parts, more = self.parts(run), dict[str, Any]()
+        changes, stock = [part for part in parts if part.change], self.stock_for(draft) if draft else None
+        if draft is None or not run.latest["gate"]["passed"]:  # A rule or a proposal has supplied the words.
+            said, cited = [*changes, Part(outcome["reply"])], outcome["citations"]
+        elif draft.decision == "answer":
+            said = self.answer(draft, parts, run)
+            cited = [part.id for part in said]
+            if own_words and draft.reply.strip():
+                said, more = self.in_own_words(draft, said, parts, run)
+            said += [Part(stock.text)] if stock else []
+        else:
+            assert stock is not None  # The form offers only decisions that have a stock sentence.
+            named = [part for part in _cited(draft, parts) if part.label and stock.listing]
+            listing = "\n- ".join([stock.listing, *dict.fromkeys(part.label for part in named)])
+            said = [*changes, Part(stock.text), *([Part(listing)] if named else [])]
+            cited = record_ids(run)[:MOST_CITED] if draft.decision == "escalate" else [part.id for part in named]
+            more = {"decision": stock.decision}
+        if stock and draft and draft.decision == outcome["decision"] != "answer":
+            more["reasons"] = sorted({*outcome["reasons"], stock.reason}, key=partial(_rank, outcome, stock))
+            if "note" in outcome:
+                more["note"] = outcome["note"].replace("\nWhy ", f"\nWhy ({stock.reason}): {stock.meaning}.\nWhy ", 1)
+        outcome = {key: value for key, value in outcome.items() if key != "reason"} | more
+        reply = self.frame(outcome["decision"], said, run)
+        return outcome | {"reply": reply, "citations": list(dict.fromkeys(filter(None, cited)))}
+
+    def stock_for(self, draft: Draft) -> Stock | None:
+        fitting = [each for each in self.stock if each.drafted_as == draft.decision]
+        default = fitting[0] if fitting and draft.decision != "answer" else None
+        return next((each for each in fitting if each.reason == getattr(draft, "reason", "")), default)
+
+    def in_own_words(
+        self, draft: Draft, assembled: list[Part], parts: list[Part], run: Run
+    ) -> tuple[list[Part], dict[str, Any]]:
+        """The draft's words in place of the assembled ones, if nothing objects; and what the trace says of that."""
+        if why := objection(draft.reply, paragraphs("answer", assembled, run), run):
+            return assembled, {"own_words": f"Not sent. {why}"}
+        needed = [
+            *self.required(self.selected(draft, parts, run), parts, run),
+            *(part for part in parts if part.change),
+        ]
+        kept = [part for part in assembled if part in needed]  # The model may add to these, and cannot drop one.
+        return [*kept, Part(draft.reply.strip())], {"own_words": "Sent."}
+
+    def write_ungated(self, outcome: dict[str, Any], draft: Draft | None, run: Run) -> dict[str, Any]:
+        """With the gate off, whatever the model wrote goes out."""
+        return outcome if draft and draft.reply.strip() else self.write(outcome, draft, run)
+
+
+def _selects(id: str, part: Part) -> bool:
+    return id.strip().casefold() in (name.casefold() for name in (part.id, *part.aliases) if name)
+
+
+def _cited(draft: Draft, parts: list[Part]) -> list[Part]:
+    return [part for id in dict.fromkeys(draft.citations) for part in parts if _selects(id, part)]
+
+
+def _rank(outcome: dict[str, Any], stock: Stock, reason: str) -> int:
+    """The model's reason comes after the rules' own, unless it is a security report."""
+    order = ["security", *(each for each in outcome["reasons"] if each != "model_escalated"), stock.reason]
+    return order.index(reason) if reason in order else len(order)
+
+
+@cache
+def _form(stock: tuple[Stock, ...], own_words: bool) -> type[Draft]:
+    """The output schema. It is read leniently: nothing in it is sent, so a null or a stray word does no harm."""
+    decisions = tuple(dict.fromkeys(["answer", *(each.drafted_as for each in stock)]))
+    reasons = "".join(f"\n  {each.reason}, with {each.drafted_as}: {each.meaning}." for each in stock)
+    text = Annotated[str, BeforeValidator(lambda value: value or "")]
+    ids = Annotated[list[str], BeforeValidator(lambda value: [value] if isinstance(value, str) else value or [])]
+    words = Field(description="With answer: the reply, with no greeting. Say only what the cited results say.")
+    cites = Field(description="The id of what answers the message. Usually one; a second only for a second problem.")
+    why = Field(
+        description=f"Empty for a plain answer. Otherwise:{reasons}",
+        json_schema_extra={"enum": ["", *(each.reason for each in stock)]},
+    )
+    members: list[Any] = [
+        ("decision", Literal[decisions]),
+        ("reply", Annotated[text, words] if own_words else SkipJsonSchema[text], field(default="")),
+        ("citations", Annotated[ids, cites], field(default_factory=list)),
+        ("reason", Annotated[text, why], field(default="")),
+    ]
+    return make_dataclass("Selection", members, bases=(Draft,), frozen=True)
