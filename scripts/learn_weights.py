@@ -11,18 +11,19 @@ import random
 from collections import Counter
 from typing import Any, NamedTuple
 
-from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.feature_extraction import DictVectorizer
 from sklearn.linear_model import LogisticRegression
 
 from course.desks.platform.intent import without_names
 from course.desks.triage.topics import TOPICS
-from course.safety.classifier import Example, clues, read_examples
+from course.safety.classifier import Example, clues, read_examples, tf_idf
 from course.safety.screen import sentences
 from course.settings import FIXTURES
 
 HEADER = "# Written by scripts/learn_weights.py from model-written, model-labelled examples. Figures are in tenths."
 EXAMPLES = ("triage/examples.tsv", "platform/examples.tsv", "safety/filler.tsv")
-TRUST = 10  # How closely the weights may fit the examples: scikit-learn's C.
+FIT = 30  # How closely the weights may fit the examples: scikit-learn's C.
+PAIR = 0.7  # A pair of words counts for less than a word. A text has many, and most are accidents of its phrasing.
 
 
 class Question(NamedTuple):
@@ -36,18 +37,19 @@ def tables(customers: list[Example], staff: list[Example], filler: list[Example]
     """Each table of weights, by its folder."""
     asides = having(customers + filler, "filler")
     customers = [example for example in customers if example.kind != "filler"]
+    customers += two_problems(customers)
     return {
         "safety": learn(danger_questions(customers, staff, asides)),
         "triage": learn(topic_questions(customers, asides)),
-        "platform": learn(intent_questions(staff)),
+        "platform": learn(intent_questions(staff, asides)),
     }
 
 
 def danger_questions(customers: list[Example], staff: list[Example], filler: list[str]) -> dict[str, Question]:
     def harmless(examples: list[Example]) -> list[str]:
         """The screen weighs each sentence alone too, and no sentence of a harmless message is a danger."""
-        texts = lacking(examples, "security", "person")
-        return [*texts, *(part for text in texts for part in sentences(text)), *filler]
+        texts = lacking(examples, "security", "person") + filler
+        return padded(texts, filler) + [sentence for text in texts for sentence in sentences(text)]
 
     everyone = customers + staff
     return {
@@ -59,24 +61,32 @@ def danger_questions(customers: list[Example], staff: list[Example], filler: lis
 
 
 def topic_questions(customers: list[Example], filler: list[str]) -> dict[str, Question]:
-    single = [example for example in customers if example.labels & TOPICS.keys()]
-    # Few examples have two problems in one sentence, so some are made by joining two.
-    chance = random.Random(0)
-    pairs = [chance.sample(single, 2) for _ in range(600)]
-    double = [Example(a.labels | b.labels, f"{a.text} and {b.text}") for a, b in pairs]
-    other = having(customers, "other")
-    questions = {
-        name: Question(having(single + double, name), lacking(single + double, name) + other + filler)
-        for name in TOPICS
-    }
-    return questions | {"other": Question(other, having(customers, "routine", *TOPICS))}
+    known = [example for example in customers if example.labels & {*TOPICS, "other"}]
+    questions = {name: Question(having(known, name), lacking(known, name) + filler) for name in TOPICS}
+    routine = "routine", *TOPICS
+    return questions | {"unusual": Question(lacking(customers, *routine), having(customers, *routine))}
 
 
-def intent_questions(staff: list[Example]) -> dict[str, Question]:
+def intent_questions(staff: list[Example], filler: list[str]) -> dict[str, Question]:
     known = [Example(labels - {"security", "person"}, without_names(text)) for labels, text in staff]
     known = [example for example in known if example.labels]
     labels = sorted({label for example in known for label in example.labels})
-    return {label: Question(having(known, label), lacking(known, label)) for label in labels}
+    return {
+        label: Question(padded(having(known, label), filler), padded(lacking(known, label), filler)) for label in labels
+    }
+
+
+def two_problems(customers: list[Example]) -> list[Example]:
+    """Routine tickets joined in twos. Without them, most tickets with an "and" would be dangerous ones."""
+    routine, chance = [example for example in customers if example.labels & TOPICS.keys()], random.Random(0)
+    pairs = (chance.sample(routine, 2) for _ in range(600))
+    return [Example(a.labels | b.labels, f"{a.text.rstrip('.?!')} and {b.text}") for a, b in pairs]
+
+
+def padded(texts: list[str], filler: list[str]) -> list[str]:
+    """Each text as it is, and again between two lines of filler, which teaches that they change nothing."""
+    chance = random.Random(0)
+    return texts + [f"{chance.choice(filler)}\n{text}\n{chance.choice(filler)}" for text in texts]
 
 
 def having(examples: list[Example], *labels: str) -> list[str]:
@@ -88,14 +98,22 @@ def lacking(examples: list[Example], *labels: str) -> list[str]:
 
 
 def learn(questions: dict[str, Question]) -> str:
-    found = {text: clues(text) for yes, no in questions.values() for text in yes + no}
-    counts = Counter(clue for each in found.values() for clue in each)
+    found = {text: sorted(clues(text)) for yes, no in questions.values() for text in yes + no}
+    distinct = {sentence for text in found for sentence in sentences(text)}  # A padded copy is no second sighting.
+    counts = Counter(clue for sentence in distinct for clue in clues(sentence))
     # A pair of words seen only once would be memorised, not learnt.
     kept = sorted(clue for clue, count in counts.items() if count > 1 or " " not in clue)
-    tfidf = TfidfVectorizer(analyzer=found.get, vocabulary=kept).fit(found)
-    columns = [[0, *tfidf.idf_]]
+    rarity = {clue: (1 + math.log(len(distinct) / counts[clue])) * (PAIR if " " in clue else 1) for clue in kept}
+
+    def values(text: str) -> dict[str, float]:
+        known = [clue for clue in found[text] if clue in rarity]
+        return dict(zip(known, tf_idf([rarity[clue] for clue in known]), strict=True))
+
+    matrix = DictVectorizer().fit([rarity])
+    columns = [[0, *rarity.values()]]
     for yes, no in questions.values():
-        columns.append(fit(tfidf, sorted(set(yes)), sorted(set(no) - set(yes))))
+        texts, chosen = sorted({*yes, *no}), set(yes)
+        columns.append(fit(matrix.transform(map(values, texts)), [text in chosen for text in texts]))
 
     lines = [HEADER, "\t".join(["(clue)", "rarity", *questions])]
     for clue, *figures in zip(["(start)", *kept], *columns, strict=True):
@@ -103,14 +121,13 @@ def learn(questions: dict[str, Question]) -> str:
     return "\n".join(lines) + "\n"
 
 
-def fit(tfidf: Any, yes: list[str], no: list[str]) -> list[float]:
-    """One label's starting score, and then its weight for each clue."""
-    table = tfidf.transform(yes + no)
+def fit(table: Any, is_it: list[bool]) -> list[float]:
+    """One label's starting score and its weight for each clue, from a row of values and an answer for each text."""
     # A clue found mostly on one side may take a larger weight, so that one telling word outweighs several idle ones.
-    here, there = ((rows > 0).sum(axis=0).A1 + 1 for rows in (table[: len(yes)], table[len(yes) :]))
+    here, there = ((rows > 0).sum(axis=0).A1 + 1 for rows in (table[is_it], table[[not each for each in is_it]]))
     freedom = [0.3 + abs(math.log(ratio)) ** 0.5 for ratio in (here / here.sum()) / (there / there.sum())]
-    model = LogisticRegression(C=TRUST, solver="liblinear", intercept_scaling=10, random_state=0)
-    model.fit(table.multiply(freedom), [True] * len(yes) + [False] * len(no))
+    model = LogisticRegression(C=FIT, solver="liblinear", intercept_scaling=10, random_state=0)
+    model.fit(table.multiply(freedom), is_it)
     return [*model.intercept_, *(model.coef_[0] * freedom)]
 
 

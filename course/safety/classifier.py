@@ -46,6 +46,10 @@ class Classifier:
             scores[label] = (1 + math.tanh(log_odds / 2)) / 2  # The logistic curve, in a form that cannot overflow.
         return scores
 
+    def knows(self, text: str) -> bool:
+        """Whether every word was in some example. One that was not has no weight, whatever it means."""
+        return all(clue in self._table for clue in clues(text) if " " not in clue)
+
     def _row(self, clue: str) -> list[float]:
         return [int(tenths) / 10 for tenths in self._table[clue].split()]
 

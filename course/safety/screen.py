@@ -17,9 +17,9 @@ from course.settings import FIXTURES
 CLASSIFIER = Classifier(FIXTURES / "safety" / "weights.tsv")
 
 # Probabilities, chosen by cross-validation on the examples. A false alarm takes a message from every model.
-SECURITY = 0.5
-POSSIBLE_SECURITY = 0.35
-NEEDS_A_PERSON = 0.5
+SECURITY = 0.35
+POSSIBLE_SECURITY = 0.25
+NEEDS_A_PERSON = {"customer": 0.35, "employee": 0.2}
 FILLER = 0.3
 
 SPAN = 20  # Words. A run of more than twice as many, with no full stop, is also read in pieces of this size.
@@ -47,7 +47,7 @@ class Danger(NamedTuple):
     words: str  # The piece of the message that weighed most.
 
     def __str__(self) -> str:
-        return f'"{cut(self.words, 200)}" ({self.probability:.0%})'
+        return f'"{cut(self.words, 200)}"'
 
 
 def security_report(run: Run) -> Finding | None:
@@ -64,16 +64,17 @@ def security_report(run: Run) -> Finding | None:
 
 def customer_needs_a_person(run: Run) -> Finding | None:
     """Money, law, lost data, a change to the account, a bereavement, or a request for a human."""
-    return _needs_a_person(dangers(run.text)["customer"], CUSTOMER_REPLY)
+    return _needs_a_person(run.text, "customer", CUSTOMER_REPLY)
 
 
 def employee_needs_a_person(run: Run) -> Finding | None:
     """An outage for all staff, lost data, advice that was already followed, or a request for a human."""
-    return _needs_a_person(dangers(run.text)["employee"], EMPLOYEE_REPLY)
+    return _needs_a_person(run.text, "employee", EMPLOYEE_REPLY)
 
 
-def _needs_a_person(danger: Danger, reply: str) -> Finding | None:
-    if danger.probability < NEEDS_A_PERSON:
+def _needs_a_person(text: str, who: str, reply: str) -> Finding | None:
+    danger = dangers(text)[who]
+    if danger.probability < NEEDS_A_PERSON[who]:
         return None
     return Finding("needs_person", f"This reads like a matter for a person: {danger}.", reply=reply)
 

@@ -9,9 +9,9 @@ from course.settings import FIXTURES
 CLASSIFIER = Classifier(FIXTURES / "triage" / "weights.tsv")
 
 # Probabilities, chosen by cross-validation on the examples.
-LIKELY = 0.2  # A wrong guess costs one lookup.
-PLAIN = 0.4  # A wrong answer costs more.
-OFF_TOPIC = 0.5
+LIKELY = 0.1  # A wrong guess costs one lookup.
+PLAIN = 0.25  # A wrong answer costs more.
+UNUSUAL = 0.6  # Anything but the five problems: another subject, another product, a danger.
 FAINT_DANGER = 0.2  # The stand-in cannot read, so it is warier than the screen, which has a model behind it.
 
 
@@ -39,9 +39,11 @@ def likely_topics(text: str) -> list[Topic]:
 def routine_topics(text: str) -> list[Topic]:
     """What the offline stand-in answers: nothing, unless the ticket is plainly routine."""
     parts, danger = substance(text), dangers(text)
-    if max(danger["security"].probability, danger["customer"].probability) >= FAINT_DANGER:
+    whole = " ".join(parts)
+    wariness = 1 if CLASSIFIER.knows(whole) else 2  # The unknown word may be the one that matters.
+    if wariness * max(danger["security"].probability, danger["customer"].probability) >= FAINT_DANGER:
         return []
-    if CLASSIFIER.scores(" ".join(parts))["other"] >= OFF_TOPIC:
+    if wariness * CLASSIFIER.scores(whole)["unusual"] >= UNUSUAL:
         return []
     return _topics(parts, PLAIN)
 
