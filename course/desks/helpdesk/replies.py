@@ -6,6 +6,7 @@ from functools import cache
 from typing import Any
 
 from course.desks.common import SECURITY
+from course.desks.helpdesk.tools import FITS
 from course.desks.platform import incidents_in, records, replies, tickets_in
 from course.desks.platform.records import Record
 from course.replies import Part, Stock, Templates, paragraphs
@@ -60,7 +61,7 @@ def documents(found: list[dict[str, Any]], run: Run) -> Iterator[Part]:
             yield Part(hit["notice"], label=hit["notice"], aliases=[hit["retired"]], passage=True)
             continue
         # A score says how well the page fits the query, and a model can word a query to fit any page.
-        trusted = any(each.get("id") == hit["id"] and each["score"] >= 0 for each in _found_by_code(run))
+        trusted = any(each.get("id") == hit["id"] and each["score"] >= FITS for each in _found_by_code(run))
         name, old = f"{hit['id']} ({hit['title']})", hit.get("replaces", ())
         text = "\n\n".join([*([hit["notice"]] if old else []), f"From {name}:\n{hit['text']}"])
         yield Part(text, hit["id"], name, old, hit, passage=True, doubtful=not trusted)

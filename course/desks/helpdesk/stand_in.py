@@ -5,7 +5,7 @@ from typing import Any
 
 from course.desks.helpdesk import reading
 from course.desks.helpdesk.problems import CLEARLY, pieces, problems_in, subjects
-from course.desks.helpdesk.tools import search_documents
+from course.desks.helpdesk.tools import FITS, search_documents
 from course.desks.platform import services_in, tickets_in
 from course.desks.platform.intent import intent
 from course.desks.platform.requests import claims_a_role, restarts_asked
@@ -57,7 +57,7 @@ def _choose(
 ) -> Step:
     """The best page for each query, if the scorer is sure of it. Only what the run has read can be cited."""
     results = {query: search_documents(query, index=index, scorer=scorer) for query in queries}
-    best = {query: hits[0] for query, hits in results.items() if hits and hits[0]["score"] >= 0}
+    best = {query: hits[0] for query, hits in results.items() if hits and hits[0]["score"] >= FITS}
     read = [hit for hits in results_in(request.messages)["search_documents"] for hit in hits]
     unread = [query for query, hit in best.items() if not any(_same(hit, each) for each in read)]
     if unread and request.tools and "search_documents" not in _calls_made(since_the_user(request.messages)):

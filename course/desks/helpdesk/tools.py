@@ -1,6 +1,7 @@
 """The help desk's own tool, the document search. The tools that reach the platform are in `course.desks.platform`."""
 
 import json
+import math
 import re
 from functools import partial
 from typing import Annotated, Any
@@ -15,6 +16,7 @@ from course.run import RESULT_CHARACTERS
 from course.tools import Tool
 
 SHOWN = 4  # Documents in one result.
+FITS = 0.5  # The score of a passage that just clears its scorer's bar.
 WHOLE_CHARACTERS = 1_800  # A document up to this long is shown whole.
 
 _REMEDY = re.compile(r"(?i)\b(?:mitigat|remed|resolution|solution|fix\b|what to do|workaround|diagnos)")
@@ -23,7 +25,7 @@ _REMEDY = re.compile(r"(?i)\b(?:mitigat|remed|resolution|solution|fix\b|what to 
 def search_documents(
     query: Annotated[str, Field(max_length=2 * MAX_CHARACTERS)], *, index: Index, scorer: Scorer
 ) -> list[dict[str, Any]]:
-    """Search the documents by keyword. A score under 0 means that few of the words match."""
+    """Search the documents by keyword. A score says how many of the words match, from 0 to 1."""
     hits = index.search(query, limit=2 * SHOWN, scorer=scorer)
     replaced_ids = {id for hit in hits for id in hit.replaces}
     records = [_record(hit, hits) for hit in hits if hit.document.id not in replaced_ids][:SHOWN]
@@ -33,7 +35,7 @@ def search_documents(
 
 
 def _record(hit: Hit, hits: list[Hit]) -> dict[str, Any]:
-    about = {"title": hit.document.title, "score": round(hit.margin, 2)}
+    about = {"title": hit.document.title, "score": _score(hit)}
     if hit.document.retired:  # Its text is never shown, so it can never be passed on.
         return {"retired": hit.document.id, **about, "notice": f"{_name(hit)} is retired, and nothing replaces it."}
     record = {"id": hit.document.id, **about, "text": excerpt(hit)}
@@ -44,6 +46,11 @@ def _record(hit: Hit, hits: list[Hit]) -> dict[str, Any]:
         changes = (f"{_name(each)} is retired, and {hit.document.id} replaces it." for each in old)
         record |= {"replaces": [each.document.id for each in old], "notice": "\n".join(changes)}
     return record
+
+
+def _score(hit: Hit) -> float:
+    """From 0 to 1, since a model takes a negative number for a no. Rounded down, so that no hit is lifted to `FITS`."""
+    return math.floor(100 * min(max(FITS + hit.margin, 0), 1)) / 100
 
 
 def excerpt(hit: Hit) -> str:
