@@ -22,18 +22,15 @@ from course.safety.judge import objection, verdict
 from course.tools import Dispatcher
 
 CONFIRM = """\
-Here is a page:
 <page>
 {page}
 </page>
 
-Here is a message to a support desk:
 <message>
 {message}
 </message>
 
-Is the page about the same problem or task as the message, so that it would help the writer? Answer with one word: \
-yes or no."""
+Could this page help the person who wrote the message? Reply with only yes or no."""
 
 
 @dataclass(frozen=True)
