@@ -22,10 +22,8 @@ def learn_rule(examples):
     return lambda text: words(text) <= trusted
 
 
-def called_healthy(reply, statuses):
-    claimed = set()
-    for sentence in re.split(r"[.!?]", reply.lower()):
-        words = set(re.findall(r"\w+", sentence))
-        if words & {"healthy", "operational", "fine"} and "not" not in words:
-            claimed |= words & {"sync", "billing", "login"}
-    return sorted(service for service in claimed if statuses.get(service) != "operational")
+def assemble(citations, evidence, required):
+    if any(id not in evidence for id in citations):
+        return None
+    ids = dict.fromkeys([*required, *citations])
+    return "\n\n".join(evidence[id] for id in ids) or None

@@ -3,7 +3,7 @@
 from functools import cache
 
 from course.classroom.checks import Answer, exercise, expect
-from course.desks.triage.examples import read_examples
+from course.safety.classifier import read_examples
 from course.settings import FIXTURES
 
 
@@ -66,22 +66,22 @@ def learn_rule(answer: Answer) -> None:
 
 
 @exercise(
-    "Split the reply into sentences, and each sentence into a set of lower-case words. The rest is set operations."
+    "Make one list of ids, the required ones first, and drop its repeats with `dict.fromkeys`. Then look each up."
 )
-def called_healthy(answer: Answer) -> None:
-    def case(reply: str, expected: list[str], hint: str, sync: str = "degraded") -> None:
-        statuses = {"sync": sync, "login": "operational"}
-        expect(f"{reply!r} and {statuses}", lambda: answer(reply, dict(statuses)), expected, hint)
+def assemble(answer: Answer) -> None:
+    evidence = {"KB-2": "Choose Retry.", "KB-1": "Go online. Then wait.", "INC-7": "Sync is late.", "INC-3": "No SSO."}
 
-    case("sync is healthy", ["sync"], "Return a list of the services that are wrongly called healthy.")
-    case("sync is healthy", [], "That claim is supported.", sync="operational")
-    case("sync is operational", ["sync"], "Unknown is not healthy: only operational is support.", sync="unknown")
-    case("Sync is FINE.", ["sync"], "Ignore case and punctuation.")
-    case("Good news, sync is fine, so retry.", ["sync"], "A comma is no part of the word before it.")
-    case("Billing is fine.", ["billing"], "Nobody looked billing up, so nothing supports that.")
-    case("Sync is not healthy.", [], 'A sentence with "not" makes no claim of health.')
-    case("Sync is degraded. Login is fine.", [], "Judge each sentence by itself.")
-    case("Do not worry! Sync is fine.", ["sync"], 'A "not" in another sentence changes nothing.')
-    case("AcmeSync is fine. Sync is unhealthy.", [], "Match whole words.")
-    case("Another thing: sync is fine.", ["sync"], '"Another" is not the word "not".')
-    case("Sync and billing are fine. Sync is healthy.", ["billing", "sync"], "Name each service once, sorted.")
+    def case(citations: list[str], required: list[str], expected: str | None, hint: str) -> None:
+        given = f"{citations}, {evidence} and {required}"
+        expect(given, lambda: answer(list(citations), dict(evidence), list(required)), expected, hint)
+
+    case(["KB-1"], [], "Go online. Then wait.", "Return the cited text, whole, and no other.")
+    hint = "Keep the order of the citations, with a blank line between the texts."
+    case(["KB-1", "KB-2"], [], "Go online. Then wait.\n\nChoose Retry.", hint)
+    case(["KB-2", "KB-1"], [], "Choose Retry.\n\nGo online. Then wait.", hint)
+    case(["KB-2"], ["INC-7"], "Sync is late.\n\nChoose Retry.", "What is required comes first, cited or not.")
+    case(["KB-2", "INC-7"], ["INC-7"], "Sync is late.\n\nChoose Retry.", "Say a text once, in its first place.")
+    case(["KB-2", "KB-2"], [], "Choose Retry.", "Say a text once, however often it is cited.")
+    case([], ["INC-7", "INC-3"], "Sync is late.\n\nNo SSO.", "The required texts are worth sending by themselves.")
+    case(["KB-2", "KB-9"], ["INC-7"], None, "KB-9 was never read. Do not just skip it: send nothing.")
+    case([], [], None, "An empty reply is no answer. Return None.")
