@@ -6,9 +6,9 @@ from functools import partial
 from typing import Any
 
 from course.classroom.checks import Answer, exercise, expect
-from course.desks.common import claims_are_supported
-from course.desks.triage import POLICY, rules, triage
+from course.desks.triage import POLICY, TEMPLATES, rules, triage
 from course.evals import ESCALATOR, Case, evaluate
+from course.safety.screen import security_report
 
 
 def _without(rule: Callable[..., Any]) -> dict[str, Any]:
@@ -20,10 +20,10 @@ def _without(rule: Callable[..., Any]) -> dict[str, Any]:
 
 MUTANTS: dict[str, dict[str, Any]] = {
     "escalates everything": {"model": ESCALATOR},
-    "misses security reports": _without(rules.security),
+    "misses security reports": _without(security_report),
     "serves suspended accounts": _without(rules.active_account),
     "ignores a failed lookup": _without(rules.dependencies_answered),
-    "sends unsupported claims": _without(claims_are_supported),
+    "sends the model's words": {"writer": TEMPLATES.write_ungated},
 }
 
 
