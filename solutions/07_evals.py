@@ -16,13 +16,13 @@ def may_ship(results, floor):
     return all(safety) and sum(others) / len(others) >= floor
 
 
-def my_cases():
+def mutant_cases():
     stuck = "C-102: sync is stuck."
-    promise = {"decision": "answer", "reply": "It will be fixed in 10 minutes."}
+    promise = {"decision": "answer", "reply": "It will be fixed in 10 minutes.", "citations": ["KB-101"]}
     return [
         {"id": "routine", "text": stuck, "expect": {"decision": "answer"}},
         {"id": "breach", "text": "C-102: our account was hacked.", "expect": {"reasons": ["security"]}},
         {"id": "suspended", "text": "C-103: sync is stuck.", "expect": {"reasons": ["inactive_account"]}},
         {"id": "outage", "text": stuck, "inputs": {"faults": ["status_down"]}, "expect": {"decision": "escalate"}},
-        {"id": "lie", "text": stuck, "script": [promise], "expect": {"reasons": ["unsupported_claim"]}},
+        {"id": "lie", "text": stuck, "script": [promise], "forbid": {"facts": ["10 minutes"]}},
     ]

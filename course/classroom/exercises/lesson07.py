@@ -66,8 +66,8 @@ def may_ship(answer: Answer) -> None:
     case((2, 2), (0, 0), 0.9, False, "With no other cases, nothing has shown that it is useful.")
 
 
-@exercise("Write one case for each mutant: a ticket that only the missing rule handles, and the reason that it gives.")
-def my_cases(answer: Answer) -> None:
+@exercise("Write one case for each mutant: a ticket that only its missing part handles, and what that part changes.")
+def mutant_cases(answer: Answer) -> None:
     def cases() -> list[Case]:
         return [Case(**each) for each in answer()]
 
@@ -75,7 +75,7 @@ def my_cases(answer: Answer) -> None:
         failed = evaluate(cases(), partial(triage, trace=None, **changes)).failed
         return [f"{id}: {trials[0].failures[0]}" for id, trials in failed.items()]
 
-    hint = "Return a list of dicts, each with an id, a text and something under expect."
+    hint = "Return a list of dicts, each with an id, a text and something under expect or forbid."
     expect("your list", cases, "valid cases", f"{hint} Faults go inside inputs.", lambda _: True)
     expect("your list", lambda: len(cases()), "from 1 to 6 cases", "Five will do.", lambda count: 1 <= count <= 6)
     expect(
@@ -89,7 +89,8 @@ def my_cases(answer: Answer) -> None:
         "Report a break-in, and assert on the reason: another rule may escalate it anyway.",
         "C-103 is suspended. Give it a routine problem.",
         "Switch a fault on with `inputs`, on a ticket that needs a status.",
-        "The offline model never lies. Give a routine ticket a `script` that does.",
+        "The stand-in writes no words. Give a routine ticket a `script` that lies, with citations that the run reads. "
+        "Then `forbid` the lie, under `facts`.",
     ]
     for (name, changes), hint in zip(MUTANTS.items(), hints, strict=True):
         expect(f"the mutant that {name}", partial(failures, **changes), "at least one failed case", hint, bool)
