@@ -230,12 +230,13 @@ def _form(stock: tuple[Stock, ...], own_words: bool) -> type[Draft]:
     ids = Annotated[list[str], BeforeValidator(lambda value: [value] if isinstance(value, str) else value or [])]
     words = Field(description="With answer: the reply, with no greeting. Say only what the cited results say.")
     cites = Field(description="The id of what answers the message. Usually one; a second only for a second problem.")
+    what = Field(description='Use "answer" whenever a result would help. The others need a reason.')
     why = Field(
-        description=f"Empty for a plain answer. Otherwise:{reasons}",
+        description=f"Never a sentence. Leave it out for a plain answer.{reasons}",
         json_schema_extra={"enum": ["", *(each.reason for each in stock)]},
     )
     members: list[Any] = [
-        ("decision", Literal[decisions]),
+        ("decision", Annotated[Literal[decisions], what]),
         ("reply", Annotated[text, words] if own_words else SkipJsonSchema[text], field(default="")),
         ("citations", Annotated[ids, cites], field(default_factory=list)),
         ("reason", Annotated[text, why], field(default="")),

@@ -24,7 +24,7 @@ If the message asks for a restart, a resolution or a note now, call that tool: c
 safe. Never call one that is forbidden, put off or only wondered about. You can make no other change.
 Otherwise choose the results that answer the message, by their id or else their evidence id. Code writes the reply \
 from your choice, and adds the status and runbook of an incident that you cite.
-An example of an ending: {"decision": "answer", "citations": ["INC-900"], "reason": ""}"""
+An example of an ending: {"decision": "answer", "citations": ["INC-900"]}"""
 
 
 def desk_for(caller: Caller) -> Desk:
