@@ -1,4 +1,4 @@
-"""Lesson 15's scorecard judges each promise of the learner's loop apart from the others."""
+"""Lesson 15's scorecard checks each promise of the learner's loop apart from the others."""
 
 import runpy
 from concurrent.futures import ThreadPoolExecutor
