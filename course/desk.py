@@ -59,7 +59,8 @@ class Desk:
         settings["model"] = Planner(self.stand_in)
         settings["trace"] = Path(home, default_trace().name) if home else default_trace()
         if self.templates:
-            settings |= self.templates.settings(changes.pop("policy", self.policy), self.steps, own_words)
+            gated = changes.get("policy") != Policy()  # Only a caller switches it off. A desk may just have no rules.
+            settings |= self.templates.settings(changes.pop("policy", self.policy), self.steps, own_words, gated)
         settings |= changes
         settings["tools"] = with_faults(settings["tools"], self.faults, faults)
         if self.watch and settings["watch"] is not self.watch:

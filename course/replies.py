@@ -87,9 +87,8 @@ class Templates:
     # Given the decision and the parts in order: the reply, with any greeting and closing.
     frame: Callable[[str, list[Part], Run], str] = paragraphs
 
-    def settings(self, policy: Policy, steps: Steps | None = None, own_words: bool = False) -> dict[str, Any]:
-        """The `Agent` settings that put these templates to work. An empty policy switches the gate off."""
-        gated = policy != Policy()
+    def settings(self, policy: Policy, steps: Steps | None, own_words: bool, gated: bool) -> dict[str, Any]:
+        """The `Agent` settings that put these templates to work."""
         return {
             "form": _form(self.stock, own_words),
             "steps": partial(self.select, steps or Agent.loop) if gated else steps,
