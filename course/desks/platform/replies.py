@@ -28,15 +28,16 @@ def incident_line(row: Record) -> str:
 
 
 def not_found(kind: str, name: str, record: Record, run: Run) -> Part:
-    """A model chose this name, and could have made a sentence of it. So only an id or the user's word is repeated."""
-    theirs = re.fullmatch(r"(?:INC|TKT|RB)-\d+", name) or (name and name in records.hyphenated(run.text))
+    """A model chose this name, and could have made a sentence of it. So only the user's word or number is repeated."""
+    theirs = name and re.sub(r"^(?:INC|TKT|RB)-0*(?=\d+$)", "", name) in records.hyphenated(run.text)
     subject = f"The {kind} {name}" if theirs else f"That {kind}"
     return Part(f"{subject} was not found.", aliases=[name], record=record)
 
 
 def status(record: Record, run: Run) -> Iterator[Part]:
     if "status" not in record:
-        missing = not_found("service", record["service"], record, run)
+        kind = "environment" if record["service"] in record["known_services"] else "service"
+        missing = replace(not_found(kind, record[kind], record, run), aliases=[record["service"]])
         known = f"The services, in production and staging, are {', '.join(record['known_services'])}."
         yield replace(missing, text=f"{missing.text} {known}")
     else:
