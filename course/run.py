@@ -6,12 +6,13 @@ import time
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal, overload
 
+from course import trace
 from course.budget import estimate_tokens
 from course.models import Call, Message, Turn
 from course.settings import CourseError
-from course.trace import FORMAT, Event, Listener, read_events
+from course.trace import COMMON, FORMAT, Event, Listener, read_events
 
 RESULT_CHARACTERS = 8_000  # The most of one result that a model sees. The evidence keeps all of it.
 FOLLOW_UP = "The user adds: "
@@ -32,7 +33,7 @@ class Run:
         # While an agent is at work: put a named question to its model, outside the conversation. "" is no answer.
         self.consult: Callable[[str, str], str] = nobody
         self.events: list[Event] = []
-        self.latest: dict[str, Event] = {}  # The newest event of each kind.
+        self.latest: trace.ByKind = {}  # The newest event of each kind.
         self.messages: list[Message] = []  # What the model would see next,
         self.context_tokens = 0  # and about how long that is.
         self.evidence: dict[str, Any] = {}  # Whole results, by evidence id.
@@ -62,7 +63,7 @@ class Run:
     def _absorb(self, event: Event) -> None:
         self.id = event["run"]
         self.events.append(event)
-        self.latest[event["kind"]] = event
+        self.latest[event["kind"]] = event  # type: ignore[literal-required]
         if event["kind"] != "gate" and "question" not in event and (event["kind"] != "resume" or event["text"]):
             self.unread = None
         match event["kind"]:
@@ -99,7 +100,31 @@ class Run:
             self.messages.append(message)
             self.context_tokens += estimate_tokens(f"{message['content']}{message.get('tool_calls', '')}")
 
-    def of(self, kind: str) -> list[Event]:
+    @overload
+    def of(self, kind: Literal["start"]) -> list[trace.StartEvent]: ...
+    @overload
+    def of(self, kind: Literal["resume"]) -> list[trace.ResumeEvent]: ...
+    @overload
+    def of(self, kind: Literal["model"]) -> list[trace.ModelEvent]: ...
+    @overload
+    def of(self, kind: Literal["error"]) -> list[trace.ErrorEvent]: ...
+    @overload
+    def of(self, kind: Literal["retry"]) -> list[trace.RetryEvent]: ...
+    @overload
+    def of(self, kind: Literal["tool"]) -> list[trace.ToolEvent]: ...
+    @overload
+    def of(self, kind: Literal["note"]) -> list[trace.NoteEvent]: ...
+    @overload
+    def of(self, kind: Literal["stage"]) -> list[trace.StageEvent]: ...
+    @overload
+    def of(self, kind: Literal["child"]) -> list[trace.ChildEvent]: ...
+    @overload
+    def of(self, kind: Literal["gate"]) -> list[trace.GateEvent]: ...
+    @overload
+    def of(self, kind: Literal["end"]) -> list[trace.EndEvent]: ...
+    @overload
+    def of(self, kind: str) -> Sequence[Event]: ...
+    def of(self, kind: str) -> Sequence[Event]:
         """The events of one kind, in order."""
         return [event for event in self.events if event["kind"] == kind]
 
@@ -110,7 +135,7 @@ class Run:
     def unanswered(self) -> list[Call]:
         """The calls of the model's last turn that have no result, because the process was killed."""
         answered = {event["id"] for event in self.of("tool") if event["by"] == "model"}
-        turn = self.latest.get("model", {})
+        turn: Event = self.latest.get("model", {})
         calls = () if "question" in turn else turn.get("calls", ())  # A question on the side offers no tools.
         return [_sendable(call) for call in calls if call["id"] not in answered]
 
@@ -158,7 +183,7 @@ class Run:
 
     def result(self) -> dict[str, Any]:
         """The run as one JSON object, as `--json` prints it."""
-        ending = {k: v for k, v in self.latest.get("end", {}).items() if k not in ("format", "run", "time", "kind")}
+        ending = {k: v for k, v in self.latest.get("end", {}).items() if k not in COMMON}
         calls = [{key: event[key] for key in ("name", "arguments", "status")} for event in self.of("tool")]
         counts = {"model_calls": self.spent["model_calls"], "tokens": self.spent["tokens"]}
         return {**ending, "tool_calls": calls, "model": self.model, **counts, "stop": self.stop, "run_id": self.id}
@@ -194,7 +219,7 @@ def messages_for(event: Event) -> list[Message]:
         case "start":
             system = [{"role": "system", "content": event["instructions"]}] if event["instructions"] else []
             return [*system, {"role": "user", "content": event["text"]}]
-        case "model" if event["text"] or event["calls"]:
+        case "model" if "question" not in event and (event["text"] or event["calls"]):
             calls = [_sendable(call) for call in event["calls"]]
             return [Turn(event["text"], calls, opaque=event["opaque"]).message]
         case "tool":

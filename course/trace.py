@@ -3,21 +3,143 @@
 import json
 import os
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NotRequired, TypedDict
 
 from pydantic_core import from_json, to_json
 
 from course.settings import CourseError
 
 FORMAT = 1
-Event = dict[str, Any]  # Always: format, run, time and kind. docs/traces.md lists the fields of each kind.
+COMMON = ("format", "run", "time", "kind")
+Event = Mapping[str, Any]  # An event of any kind. `run.of(kind)` and `run.latest[kind]` give the types below.
 Listener = Callable[[Event], None]
 
 _OPENING = b'{"format":%d,"run":' % FORMAT  # How every line starts.
+
+
+class _Common(TypedDict):
+    """An event is a plain dict. These classes name its keys for a type checker, and docs/traces.md explains them."""
+
+    format: int
+    run: str
+    time: float
+    kind: str
+
+
+class ResumeEvent(_Common):
+    model: str
+    text: str
+    facts: dict[str, Any]
+
+
+class StartEvent(ResumeEvent):
+    agent: str
+    instructions: str
+    parent: NotRequired[str]
+
+
+class _ModelCall(_Common):
+    ms: float
+    question: NotRequired[str]
+    context: NotRequired[list[dict[str, Any]]]
+
+
+class ModelEvent(_ModelCall):
+    text: str
+    calls: list[dict[str, Any]]
+    offered: list[str]
+    finish: str
+    input_tokens: int
+    output_tokens: int
+    estimated: bool
+    cost: float | None
+    opaque: dict[str, Any]
+
+
+class ErrorEvent(_ModelCall):
+    error: str
+
+
+class _ToolCall(_Common):
+    id: str
+    name: str
+    arguments: Any  # A dict, unless the call was refused.
+    by: str
+    ms: float
+    free: NotRequired[bool]
+
+
+class RetryEvent(_ToolCall):
+    error: str
+
+
+class ToolEvent(_ToolCall):
+    status: str
+    ran: bool
+    evidence: NotRequired[str]
+    result: NotRequired[Any]
+    error: NotRequired[str]
+    proposal: NotRequired[dict[str, Any]]
+
+
+class NoteEvent(_Common):
+    text: str
+    feedback: NotRequired[str]
+
+
+class StageEvent(_Common):
+    name: str
+
+
+class ChildEvent(_Common):
+    id: str
+    agent: str
+    decision: str
+    reasons: list[str]
+    reply: str
+    citations: list[str]
+    note: str
+    starved: bool
+    spent: dict[str, int]
+    proposal: NotRequired[dict[str, Any]]
+
+
+class GateEvent(_Common):
+    draft: dict[str, Any] | None
+    findings: list[dict[str, str]]
+    passed: bool
+
+
+class EndEvent(_Common):
+    """A desk's draft or writer may add fields of its own."""
+
+    stop: str
+    decision: NotRequired[str]
+    reply: NotRequired[str]
+    citations: NotRequired[list[str]]
+    reasons: NotRequired[list[str]]
+    approval: NotRequired[str]
+    note: NotRequired[str]
+    own_words: NotRequired[str]
+    failed_stage: NotRequired[str | None]
+
+
+class ByKind(TypedDict, total=False):
+    start: StartEvent
+    resume: ResumeEvent
+    model: ModelEvent
+    error: ErrorEvent
+    retry: RetryEvent
+    tool: ToolEvent
+    note: NoteEvent
+    stage: StageEvent
+    child: ChildEvent
+    gate: GateEvent
+    end: EndEvent
 
 
 def plain(value: Any, mended: set[int] | None = None, depth: int = 0) -> Any:
@@ -90,7 +212,7 @@ def _parse(line: bytes) -> Event | None:
         event = json.loads(line)
     except (ValueError, RecursionError):
         return None
-    if not isinstance(event, dict) or not event.keys() >= {"format", "run", "time", "kind"}:
+    if not isinstance(event, dict) or not event.keys() >= set(COMMON):
         return None
     if not isinstance(event["run"], str):
         return None

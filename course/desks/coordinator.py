@@ -21,7 +21,7 @@ from course.policy import Draft, Finding, Policy
 from course.run import Run, cut, said_in
 from course.safety.screen import security_report
 from course.tools import Dispatcher, Tool
-from course.trace import Event
+from course.trace import ChildEvent, Event
 
 BUDGET = Budget(model_calls=16, tool_calls=80, retries=4, tokens=120_000, tool_seconds=60)
 MOST_CALLS = 8  # Model calls for one specialist, so that one which loops leaves some for the next.
@@ -107,7 +107,7 @@ def specialists_answered(run: Run) -> Finding | None:
 def specialists_verdicts(run: Run) -> list[Finding]:
     """A specialist's verdict is a finding of the coordinator's gate, which no model can remove."""
     return [
-        Finding(reason, child["note"] or child["reply"], child["decision"], child["reply"], child["citations"])
+        Finding(reason, child["note"] or child["reply"], child["decision"], child["reply"], child["citations"])  # type: ignore[arg-type]
         for child in _heard(run)
         if child["decision"] not in ("answer", "propose")
         for reason in child["reasons"] or [f"specialist_{child['decision']}"]
@@ -122,13 +122,13 @@ def their_replies(outcome: dict[str, Any], draft: Draft | None, run: Run) -> dic
     return outcome | approval | {"reply": "\n\n".join(dict.fromkeys([*replies, *own])), "citations": citations}
 
 
-def _heard(run: Run) -> list[Event]:
+def _heard(run: Run) -> list[ChildEvent]:
     """The specialists whose word counts. "Not mine" counts only if no desk took the message."""
     ended = [child for child in run.of("child") if child["decision"] and not child["starved"]]
     return [child for child in ended if not _passed_it_up(child)] or ended
 
 
-def _passed_it_up(child: Event) -> bool:
+def _passed_it_up(child: ChildEvent) -> bool:
     return child["decision"] == "refuse" and {*child["reasons"]} <= NOT_MINE
 
 

@@ -11,6 +11,7 @@ from course.models import Message
 from course.run import Run, cut
 from course.telemetry.records import stamp
 from course.telemetry.series import present, summarise
+from course.trace import ToolEvent
 
 CLOSING_CALLS = 2  # The review and the report. The rest of `Budget.model_calls` is for planning.
 SUMMARY_CHARACTERS = 2_000  # For one result.
@@ -114,7 +115,7 @@ def _clipped(item: Any) -> Any:
     return item
 
 
-def _attempt(event: dict[str, Any]) -> dict[str, Any]:
+def _attempt(event: ToolEvent) -> dict[str, Any]:
     given = event["arguments"] if len(str(event["arguments"])) <= 200 else cut(str(event["arguments"]), 200)
     outcome = {"evidence": event["evidence"]} if "evidence" in event else {"error": cut(event["error"], 300)}
     return {"tool": cut(event["name"], 64), "arguments": given, "status": event["status"], **outcome}
