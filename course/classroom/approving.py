@@ -46,7 +46,7 @@ class ApprovalPanel(ipywidgets.VBox):  # type: ignore[misc]
         self.id, self.why.value = found.id, ""
         shown = [
             views.Row("Action", found.id, found.action, "warn"),
-            views.Row("Asked", f"{found.requester}: {found.run.text[:2_000]}"),
+            views.Row("Asked", f"{found.requester}: {found.run.text}"),
             views.Row("Evidence", found.run.reply, f"cites {', '.join(found.run.citations) or 'nothing'}"),
         ]
         self.evidence.value = views.rows(shown)._repr_html_()

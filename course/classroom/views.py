@@ -6,17 +6,17 @@ never carry a meaning that the words do not. Nothing here shows a time or a run 
 
 import html
 import inspect
-import json
 import re
 import textwrap
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from course.classroom.checks import Result
+from course.integrations.transcript import Row as Row
+from course.integrations.transcript import told
 from course.models import Message
-from course.run import Run, cut
-from course.trace import Event
+from course.run import Run
 
 TONES = {"plain": "128,128,128", "model": "60,120,220", "good": "40,160,90", "warn": "225,150,20", "bad": "220,70,60"}
 _FRAME = "max-width:58em;font-family:var(--jp-content-font-family,sans-serif);font-size:14px;line-height:1.45"
@@ -39,14 +39,6 @@ class View:
 
     def _repr_markdown_(self) -> str | None:
         return self.markdown
-
-
-@dataclass(frozen=True)
-class Row:
-    who: str
-    says: str = ""
-    data: str = ""  # Shown below, in a fixed-width font.
-    tone: str = "plain"
 
 
 def escape(value: Any) -> str:
@@ -133,72 +125,8 @@ def conversation(messages: Sequence[Message], footer: str = "") -> View:
 def transcript(run: Run) -> View:
     """A run, from the user's message to what went out."""
     counts = [_count(run.spent["model_calls"], "model call"), _count(run.spent["tool_calls"], "tool attempt")]
-    lines = (row for event in run.events for row in _rows_for(event, run))
+    lines = (row for _, its_rows in told(run) for row in its_rows)
     return rows(lines, " · ".join([f"model: {run.model}", *counts, f"stop: {run.stop}"]))
-
-
-def _rows_for(event: Event, run: Run) -> Iterator[Row]:
-    match event["kind"]:
-        case "start":
-            yield Row("User", cut(event["text"], 2_000))
-        case "model" if "question" in event:
-            yield Row(
-                "Model", f"is asked, on the side, to {event['question']}: {cut(event['text'], 200)}", tone="model"
-            )
-        case "error" if "question" in event:
-            yield Row("Model", f"is asked, on the side, to {event['question']}, and gives no answer", tone="warn")
-        case "model" if not event["calls"] and (selection := _selection(event, run)):
-            yield selection
-        case "model" if event["text"] and not _draft_of(event, run):
-            yield Row("Model", cut(event["text"], 2_000), tone="model")
-        case "tool" | "retry":
-            status = event.get("status", "will retry")
-            found = json.dumps(event["result"], ensure_ascii=False) if status == "ok" else f"{status}: {event['error']}"
-            tone = "warn" if status != "ok" else "model" if event["by"] == "model" else "plain"
-            yield Row(event["by"].capitalize(), _call(event), f"→ {_shortened(found)}", tone)
-        case "stage":
-            yield Row("Stage", event["name"])
-        case "note":
-            yield Row("Code", f"tells the model: {event['text']}")
-        case "error":
-            yield Row("Model", "failed", event["error"], "bad")
-        case "gate" if not event["passed"]:
-            if (draft := event["draft"]) and "reason" not in draft:
-                yield Row("Model", f"drafts ({draft['decision']}): {cut(draft['reply'], 2_000)}", tone="model")
-            yield Row("Gate", "\n".join(f"{f['reason']}: {f['detail']}" for f in event["findings"]), tone="bad")
-        case "resume":
-            yield Row("User", cut(event["text"], 2_000)) if event["text"] else Row("Code", "resumes the run")
-        case "end" if decision := event.get("decision"):
-            if "own_words" in event:
-                yield Row("Own words", event["own_words"], tone="good" if event["own_words"] == "Sent." else "bad")
-            cited = f"cites {', '.join(event['citations'])}" if event.get("citations") else ""
-            yield Row(decision.capitalize(), event.get("reply", ""), cited, "good" if decision == "answer" else "warn")
-
-
-def _selection(turn: Event, run: Run) -> Row | None:
-    """At a desk with templates, what the model chose. Any words that it added are shown below, as its own."""
-    if "reason" not in (draft := _draft_of(turn, run)):
-        return None
-    reason = f" ({draft['reason']})" if draft["reason"] else ""
-    cited = f", citing {', '.join(draft['citations'])}" if draft["citations"] else ""
-    words = f"its words: {cut(draft['reply'], 2_000)}" if draft["reply"] else ""
-    return Row("Model", f"decides to {draft['decision']}{reason}{cited}", words, "model")
-
-
-def _draft_of(turn: Event, run: Run) -> dict[str, Any]:
-    """The draft that the gate read in this turn, if any. A resumed run has several."""
-    later = (e for e in run.events[run.events.index(turn) + 1 :] if e["kind"] in ("model", "gate"))
-    return dict(next((e for e in later if "question" not in e), {}).get("draft") or {})
-
-
-def _shortened(text: str, limit: int = 260) -> str:
-    return text if len(text) <= limit else f"{text[:limit].rpartition(' ')[0] or text[:limit]} …"
-
-
-def _call(event: Event) -> str:
-    arguments = event["arguments"]
-    shown = ", ".join(f"{k}={v!r}" for k, v in arguments.items()) if isinstance(arguments, dict) else arguments
-    return _shortened(f"{event['name']}({shown})")
 
 
 def _count(number: int, noun: str) -> str:

@@ -6,7 +6,8 @@ from typing import Any
 import ipywidgets
 
 from course.classroom import views
-from course.run import Run
+from course.models import Turn
+from course.run import Run, messages_for
 from course.settings import CourseError
 
 
@@ -53,11 +54,11 @@ def step_through(run: Run) -> Panel:
     def draw(turn: int) -> views.View:
         if not turns:
             return views.notice("No turns.", "This run never asked the model.")
-        n = turns[turn - 1]
-        sent, after = Run(run.events[:n]).messages, Run(run.events[: n + 1]).messages
-        offered = ", ".join(run.events[n]["offered"]) or "none"
-        seen = views.conversation(sent, f"{run.events[n]['input_tokens']:,} tokens read · tools offered: {offered}")
-        said = views.conversation(after[len(sent) :])
+        event = run.events[n := turns[turn - 1]]
+        sent = event.get("context") or Run(run.events[:n]).messages
+        offered = ", ".join(event["offered"]) or "none"
+        seen = views.conversation(sent, f"{event['input_tokens']:,} tokens read · tools offered: {offered}")
+        said = views.conversation([Turn(event["text"]).message] if "question" in event else messages_for(event))
         return views.View(seen.text, f"<b>The model was sent</b>{seen.html}<b>and said</b>{said.html}")
 
     return Panel("step through the run, turn by turn", draw, turn=slider("turn", 1, 1, max(len(turns), 1)))

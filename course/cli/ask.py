@@ -1,5 +1,6 @@
 """`course ask`."""
 
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -7,6 +8,7 @@ import typer
 
 from course.cli.desk import Continue, File, OwnWords, Text, serve, serve_follow_up, typed
 from course.cli.terminal import Json, complain
+from course.cli.views import show_result
 from course.integrations.inbox import Message
 from course.run import Run
 from course.safety.state import DEFAULT_USER
@@ -42,18 +44,9 @@ def ask(
         acting_as = message.role or ("employee" if role is None else role)
         return ask(message.text, index, rerank=rerank, user=who, role=acting_as, own_words=own_words, watch=watch)
 
+    show = partial(show_result, own_words=own_words)
     if earlier:
-        serve_follow_up(
-            "helpdesk",
-            earlier,
-            text,
-            file,
-            as_json,
-            docs=index,
-            rerank=rerank,
-            user=user,
-            role=role,
-            own_words=own_words,
-        )
+        given = {"docs": index, "rerank": rerank, "user": user, "role": role, "own_words": own_words}
+        serve_follow_up("helpdesk", earlier, text, file, as_json, show, **given)
     else:
-        serve(desk, text, file, as_json)
+        serve(desk, text, file, as_json, show)

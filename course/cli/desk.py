@@ -12,7 +12,7 @@ import typer
 
 from course.cli.terminal import complain, emit, one_line, progress, say
 from course.cli.trace import find_run
-from course.cli.views import count, duration, show_call, show_result
+from course.cli.views import count, duration, show_call
 from course.integrations.inbox import BadRow, Message, read_messages
 from course.run import Run
 from course.settings import CourseError, default_trace
@@ -26,7 +26,7 @@ Handler = Callable[[Message, Listener | None], Run]  # Runs one message. The lis
 Show = Callable[[Run], None]
 
 
-def serve(desk: Handler, text: str | None, file: Path | None, as_json: bool, show: Show = show_result) -> None:
+def serve(desk: Handler, text: str | None, file: Path | None, as_json: bool, show: Show) -> None:
     """The body of a command that takes `TEXT | --file F` and `--json`."""
     if text is not None and file is None:
         message = Message(typed(text))
@@ -38,7 +38,7 @@ def serve(desk: Handler, text: str | None, file: Path | None, as_json: bool, sho
 
 
 def serve_follow_up(
-    desk: str, wanted: str, text: str | None, file: Path | None, as_json: bool, show: Show = show_result, **given: Any
+    desk: str, wanted: str, text: str | None, file: Path | None, as_json: bool, show: Show, **given: Any
 ) -> None:
     """The body of `--continue RUN`. `given` holds the desk's options, with None for those that were left out."""
     from course.desks.followup import follow_up
@@ -52,7 +52,7 @@ def serve_follow_up(
     serve_one(lambda watch: follow_up(earlier, typed(text), **settings, watch=watch), as_json, show)
 
 
-def serve_one(work: Callable[[Listener | None], Run], as_json: bool, show: Show = show_result) -> Run:
+def serve_one(work: Callable[[Listener | None], Run], as_json: bool, show: Show) -> Run:
     """Make one run, showing its tool calls as they happen, and print its result."""
     run = work(None if as_json else show_call)
     if as_json:

@@ -1,5 +1,6 @@
 """`course investigate` and `course spans`."""
 
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -8,7 +9,7 @@ import typer
 from course.cli.desk import OwnWords, serve_one, typed
 from course.cli.terminal import Json, complain, emit, inert, one_line, say
 from course.cli.trace import find_run
-from course.cli.views import block, count, footer, verdict
+from course.cli.views import block, count, footer, own_words_of, verdict
 from course.run import Run
 from course.safety.redaction import redact
 from course.settings import CourseError, default_trace
@@ -57,12 +58,14 @@ def investigate(
         return run
 
     if markdown:
-        print(inert(investigator.as_markdown(work(None))), end="")
+        print(inert(investigator.as_markdown(run := work(None))), end="")
+        if own_words:  # Standard output holds the report alone.
+            complain(f"Own words: {own_words_of(run)}")
     else:
-        serve_one(work, as_json, _show)
+        serve_one(work, as_json, partial(_show, own_words=own_words))
 
 
-def _show(run: Run) -> None:
+def _show(run: Run, own_words: bool) -> None:
     from course.desks.investigator.report import sections
 
     scope = run.facts["scope"]
@@ -72,6 +75,8 @@ def _show(run: Run) -> None:
     ]
     for title, lines in sections(run.result()).items():
         pieces += block(title, "\n".join(f"- {line}" for line in lines))
+    if own_words:
+        pieces += [("\nOwn words: ", "bold"), own_words_of(run)]
     say(*pieces, *block("Hand-off note", run.note) if run.note else (), "\n", (footer(run), "dim"))
 
 

@@ -2,14 +2,17 @@
 
 import time
 from collections.abc import Callable
+from functools import partial
 from typing import Annotated, Any
 
 import typer
 
 from course.cli.desk import Continue, File, OwnWords, Text, serve, serve_follow_up, serve_one, typed
-from course.cli.terminal import Json, complain, emit, one_line, say
-from course.cli.views import block, show_result, signature
+from course.cli.terminal import Json, Piece, complain, emit, one_line, say
+from course.cli.views import block, show_result
+from course.integrations.transcript import signature
 from course.run import Run
+from course.safety.approvals import Approval, ApprovalError, find, waiting
 from course.safety.state import DEFAULT_USER, State
 from course.trace import Listener
 
@@ -36,15 +39,13 @@ def oncall(
     """Diagnose an incident, and propose a fix for a person to approve."""
     from course.desks.oncall import oncall
 
-    user = user and typed(user)
+    user, show = user and typed(user), partial(_show, own_words=own_words)
+    settings: dict[str, Any] = {"faults": faults or (), "own_words": own_words}
     if earlier:
-        serve_follow_up(
-            "oncall", earlier, text, file, as_json, _show, user=user, role=role, faults=faults, own_words=own_words
-        )
+        serve_follow_up("oncall", earlier, text, file, as_json, show, user=user, role=role, **settings)
         return
     who = DEFAULT_USER if user is None else user, "employee" if role is None else role
-    settings: dict[str, Any] = {"faults": faults or (), "own_words": own_words}
-    serve(lambda said, watch: oncall(said.text, *who, **settings, watch=watch), text, file, as_json, _show)
+    serve(lambda said, watch: oncall(said.text, *who, **settings, watch=watch), text, file, as_json, show)
 
 
 @app.command()
@@ -76,24 +77,13 @@ def reject(id: Id, why: Why = "", user: User = DEFAULT_USER, role: Role = "sre",
 @app.command()
 def approvals(as_json: Json = False) -> None:
     """List the proposed actions that are waiting for a decision."""
-    from course.safety.approvals import waiting
-
     for each in (found := waiting(State())):
         if as_json:
             fields = {name: getattr(each, name) for name in ("tool", "arguments", "requester", "expires")}
-            emit({"id": each.id, "approval": each.id, **fields, "reply": each.run.reply, "run_id": each.run.id})
+            said = {"message": each.run.text, "reply": each.run.reply}
+            emit({"id": each.id, "approval": each.id, **fields, **said, "run_id": each.run.id})
         else:
-            left = f"  asked by {each.requester}, expires in {(each.expires - time.time()) / 60:.0f} min"
-            asked = block("Message", one_line(each.run.text, 300), 2)
-            say(
-                (each.id, "bold"),
-                "  ",
-                (each.action, "cyan"),
-                left,
-                *asked,
-                *block("Evidence", each.run.reply, 2),
-                "\n",
-            )
+            say(*_proposal(each), *block("Evidence", each.run.reply, 2), "\n")
     if not (found or as_json):
         say("Nothing is waiting for approval.")
 
@@ -109,7 +99,7 @@ def audit(
             emit(entry)
             continue
         when = time.strftime("%Y-%m-%d %H:%M:%S", time.localtime(entry["time"]))
-        call = signature({"name": entry["tool"], "arguments": entry["arguments"]}) if "tool" in entry else ""
+        call = one_line(signature(entry | {"name": entry["tool"]}), 160) if "tool" in entry else ""
         approver = f"approved by {entry['approver']}" if "approver" in entry else ""
         rest = filter(None, [entry.get("approval"), entry.get("ticket"), approver, entry.get("why")])
         who = f"  {entry['user']} ({entry['role']})  "
@@ -121,8 +111,6 @@ def audit(
 
 
 def _decide(work: Callable[[Listener | None], Run], as_json: bool) -> Run:
-    from course.safety.approvals import ApprovalError
-
     try:
         return serve_one(work, as_json, _show)
     except ApprovalError as error:
@@ -132,7 +120,14 @@ def _decide(work: Callable[[Listener | None], Run], as_json: bool) -> Run:
         raise typer.Exit(1) from None
 
 
-def _show(run: Run) -> None:
-    show_result(run)
-    if run.approval:
+def _show(run: Run, own_words: bool = False) -> None:
+    show_result(run, own_words)
+    if run.approval and (proposed := find(State(), run.approval)):
+        say("\n", *_proposal(proposed))
         say(f'Next: course approve {run.approval} --why "..." --role sre, or course reject {run.approval}')
+
+
+def _proposal(approval: Approval) -> list[Piece]:
+    """The exact call beside the message. Neither is cut, since "but not before Friday" may come last."""
+    left = f"  asked by {approval.requester}, expires in {(approval.expires - time.time()) / 60:.0f} min"
+    return [(approval.id, "bold"), "  ", (approval.action, "cyan"), left, *block("Message", approval.run.text, 2)]

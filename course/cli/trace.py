@@ -1,6 +1,7 @@
 """`course trace`: the latest runs, or one of them step by step."""
 
 import os
+import sys
 import time
 from collections.abc import Iterator
 from pathlib import Path
@@ -9,15 +10,17 @@ from typing import Annotated
 
 import typer
 
-from course.cli.terminal import Json, Piece, console, emit, one_line, say, styled
-from course.cli.views import block, brief, duration, footer, signature, tool_call, verdict
+from course.cli.terminal import Json, console, emit, one_line, say, styled
+from course.cli.views import duration, footer, verdict
+from course.integrations.transcript import Row, signature, told
 from course.run import Run, read_runs
 from course.settings import CourseError, default_trace
-from course.trace import Event, read_events
+from course.trace import COMMON, Event, read_events
 
 app = typer.Typer()
 
-MARGIN = 18  # The width of a timeline's first two columns.
+MARGIN = 21  # The width of a timeline's first two columns.
+STYLES = {"plain": "", "model": "blue", "good": "green", "warn": "yellow", "bad": "red"}
 
 
 @app.command()
@@ -116,70 +119,63 @@ def _list(path: Path, runs: list[Run], as_json: bool) -> None:
 
 
 def _show(path: Path, run: Run, as_json: bool) -> None:
-    for event in _with_children(path, run):
+    for event, rows in _with_children(path, run):
         if as_json:
             emit(event)
-        else:
-            since, inset = duration((event["time"] - run.events[0]["time"]) * 1000), "    " * (event["run"] != run.id)
-            pieces = [(f"{since:>9}  {inset}", "dim"), (f"{event['kind']:<6} ", "bold"), *_describe(event)]
-            styled_pieces = ((piece, "") if isinstance(piece, str) else piece for piece in pieces)
-            say(*((text.replace("\n", f"\n{inset}"), style) for text, style in styled_pieces))
+            continue
+        since, inset = duration((event["time"] - run.events[0]["time"]) * 1000), "    " * (event["run"] != run.id)
+        for row in [*rows, *_bookkeeping(event, rows)]:
+            # Every further line is set in, so that none can pass for a row of ours.
+            text = "\n".join(filter(None, [row.says, row.data])).replace("\n", f"\n{inset}{' ' * MARGIN}")
+            say((f"{since:>9}  {inset}", "dim"), (f"{one_line(row.who, 9):<10}", f"bold {STYLES[row.tone]}"), text)
+            since = ""
+        if cost := _cost(event):
+            say((f"{inset}{' ' * MARGIN}{cost}", "dim"))
     if not as_json:
         say("" if "end" in run.latest else "This run has no end: it is still going, or its process was killed.")
         say((footer(run), "dim"))
 
 
-def _with_children(path: Path, run: Run) -> Iterator[Event]:
-    """The run's events, with each specialist's set in where it worked."""
-    for event in run.events:
+def _with_children(path: Path, run: Run) -> Iterator[tuple[Event, list[Row]]]:
+    """The run's events and their rows, with each specialist's set in where it worked."""
+    for event, rows in told(run, sys.maxsize):
         if event["kind"] == "child" and path.is_file():
-            yield from (
-                each for child in read_runs(path, event["id"]) if child.id == event["id"] for each in child.events
-            )
-        yield event
+            for child in read_runs(path, event["id"]):
+                yield from told(child, sys.maxsize) if child.id == event["id"] else ()
+        yield event, rows
 
 
-def _describe(event: Event) -> Iterator[Piece]:
-    below = "\n" + " " * MARGIN
+def _bookkeeping(event: Event, rows: list[Row]) -> Iterator[Row]:
+    """What a trace shows on top of the rows that a notebook shows."""
     match event["kind"]:
-        case "start":
-            facts = {name: value for name, value in event["facts"].items() if value is not None}
-            yield f"{event['agent']} {brief(facts) if facts else ''}".strip()
-            yield f", for run {event['parent']}" if "parent" in event else ""
-            yield from block("Message", event["text"], MARGIN)
-        case "stage":
-            yield event["name"]
+        case "start" | "resume":
+            parent = f", for run {event['parent']}" if "parent" in event else ""
+            yield Row("Desk", event.get("agent", "the run goes on") + parent, _pairs(event["facts"]))
+        case "model" if event["calls"] or not rows:
+            asks = "\n".join(f"asks for {signature(call)}" for call in event["calls"])
+            yield Row("Model", asks or event["text"], tone="model")
+        case "error" if "question" in event:
+            yield Row("Error", event["error"], tone="bad")
         case "child":
-            yield f"{event['agent']} (run {event['id']}) spent {brief(event['spent'])}: "
-            yield from verdict(event["decision"] or "no decision", event["reasons"])
-        case "resume":
-            yield f"the run goes on {brief(event['facts'], 300) if event['facts'] else ''}".strip()
-            if event["text"]:
-                yield from block("Message", event["text"], MARGIN)
-        case "tool" | "retry":
-            yield from tool_call(event)
-            if "result" in event:
-                yield f"{below}{event['evidence']}: {brief(event['result'], 200)}", "dim"
-        case "model":
-            about = "about " if event["estimated"] else ""
-            yield f"{about}{event['input_tokens']:,} tokens in, {event['output_tokens']:,} out, {duration(event['ms'])}"
-            yield from (f"{below}asks for {signature(call)}" for call in event["calls"])
-            if event["text"]:
-                yield f"{below}says {one_line(event['text'], 200)}", "dim"
-        case "gate":
-            passed = "passed the draft" if event["draft"] else "passed the proposal"
-            yield (passed, "green") if event["passed"] else ("objected", "red")
-            yield from (f"{below}{each['reason']}: {one_line(each['detail'], 500)}" for each in event["findings"])
-            if draft := event["draft"]:
-                yield from block(f"Draft ({draft['decision']})", draft["reply"], MARGIN)
+            yield Row("Desk", f"{event['agent']} (run {event['id']}) has ended", f"spent {_pairs(event['spent'])}")
+        case "gate" if event["passed"]:
+            yield Row("Gate", "passed the draft" if event["draft"] else "passed the proposal", tone="good")
         case "end":
-            yield from verdict(event.get("decision", "no decision"), event.get("reasons", []))
-            yield f", stop: {event['stop']}"
-            yield f", failed stage: {event['failed_stage']}" if event.get("failed_stage") else ""
-            if event.get("citations"):
-                yield f", citing {one_line(', '.join(event['citations']), 500)}"
-            for label, field in (("Reply", "reply"), ("Hand-off note", "note")):
-                if event.get(field):
-                    yield from block(label, event[field], MARGIN)
-        case _:
-            yield brief({k: v for k, v in event.items() if k not in ("format", "run", "time", "kind")}, 500)
+            yield from [Row("Hand-off", event["note"])] if event.get("note") else ()
+            reasons = f", reasons: {', '.join(event['reasons'])}" if event.get("reasons") else ""
+            stage = f", failed stage: {event['failed_stage']}" if event.get("failed_stage") else ""
+            yield Row("End", f"stop: {event['stop']}{reasons}{stage}")
+        case _ if not rows:  # A kind of event that somebody's own agent records.
+            yield Row(event["kind"], _pairs(event))
+
+
+def _pairs(fields: Event) -> str:
+    return one_line(", ".join(f"{k}={v!r}" for k, v in fields.items() if v is not None and k not in COMMON), 500)
+
+
+def _cost(event: Event) -> str:
+    """A step's evidence id or its tokens, and how long it took."""
+    what = event.get("evidence")
+    if event["kind"] == "model":
+        what = f"{'about ' * event['estimated']}{event['input_tokens']:,} tokens in, {event['output_tokens']:,} out"
+    return ", ".join(filter(None, [what, duration(event["ms"])])) if "ms" in event else ""

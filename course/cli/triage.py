@@ -1,11 +1,13 @@
 """`course triage`."""
 
+from functools import partial
 from typing import Annotated
 
 import typer
 
 from course.cli.desk import Continue, File, OwnWords, Text, serve, serve_follow_up, typed
 from course.cli.terminal import Json
+from course.cli.views import show_result
 from course.integrations.inbox import Message
 from course.run import Run
 from course.trace import Listener
@@ -30,9 +32,9 @@ def triage(
         whose = message.customer or typed(customer) or None
         return triage(message.text, whose, faults=fault or (), own_words=own_words, watch=watch)
 
+    show = partial(show_result, own_words=own_words)
     if earlier:
-        serve_follow_up(
-            "triage", earlier, text, file, as_json, customer=typed(customer) or None, faults=fault, own_words=own_words
-        )
+        given = {"customer": typed(customer) or None, "faults": fault, "own_words": own_words}
+        serve_follow_up("triage", earlier, text, file, as_json, show, **given)
     else:
-        serve(desk, text, file, as_json)
+        serve(desk, text, file, as_json, show)

@@ -1,10 +1,9 @@
-"""How a run and its events read in a terminal. The desks and `course trace` share these."""
+"""How a run's result reads in a terminal. The desks and `course trace` share these."""
 
-import json
 from textwrap import indent
-from typing import Any
 
 from course.cli.terminal import Piece, one_line, say
+from course.integrations.transcript import signature
 from course.run import Run
 from course.trace import Event
 
@@ -19,10 +18,6 @@ def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
-def brief(value: Any, limit: int = 100) -> str:
-    return one_line(json.dumps(value, ensure_ascii=False), limit)
-
-
 def block(label: str, text: str, margin: int = 0) -> list[Piece]:
     """A label with text below it. Every line is set in, so that none can pass for a line of ours."""
     return ["\n" + " " * margin, (f"{label}:", "bold"), "\n" + indent(text, " " * (margin + 2))]
@@ -33,24 +28,13 @@ def verdict(decision: str, reasons: list[str]) -> list[Piece]:
     return [(decision, f"bold {colour}"), f" ({', '.join(reasons)})" if reasons else ""]
 
 
-def signature(call: Event) -> str:
-    given = call["arguments"]
-    shown = ", ".join(f"{key}={brief(v)}" for key, v in given.items()) if isinstance(given, dict) else brief(given)
-    return one_line(f"{call['name']}({shown})", 160)
-
-
-def tool_call(event: Event) -> list[Piece]:
-    """One tool attempt or refusal: what was asked, by whom, and how it went."""
-    status = event.get("status", "retrying")
-    pieces: list[Piece] = [(signature(event), "cyan"), " ", (status, "green" if status == "ok" else "red")]
-    pieces.append((f"  by {event['by']}, {duration(event['ms'])}", "dim"))
-    return [*pieces, f"  {one_line(event['error'], 200)}"] if "error" in event else pieces
-
-
 def show_call(event: Event) -> None:
-    """An agent's `watch`: show each tool call as it happens."""
+    """An agent's `watch`: show each tool attempt or refusal as it happens, with who asked and how it went."""
     if event["kind"] in ("tool", "retry"):
-        say("> ", *tool_call(event))
+        call, status = one_line(signature(event), 160), event.get("status", "retrying")
+        outcome = status, "green" if status == "ok" else "red"
+        error = f"  {one_line(event['error'], 200)}" if "error" in event else ""
+        say("> ", (call, "cyan"), " ", outcome, (f"  by {event['by']}, {duration(event['ms'])}", "dim"), error)
 
 
 def footer(run: Run) -> str:
@@ -70,10 +54,17 @@ def footer(run: Run) -> str:
     return " | ".join(facts)
 
 
-def show_result(run: Run) -> None:
+def own_words_of(run: Run) -> str:
+    """Whether the model's words went out. The `end` event says so only if there were some to check."""
+    return one_line(run.latest["end"].get("own_words", "Not sent. Code wrote the reply."), 300)
+
+
+def show_result(run: Run, own_words: bool = False) -> None:
     pieces = [("Decision: ", "bold"), *verdict(run.decision, run.reasons), *block("Reply", run.reply)]
     if run.citations:
         pieces += [("\nCitations: ", "bold"), one_line(", ".join(run.citations), 1_000)]
+    if own_words:
+        pieces += [("\nOwn words: ", "bold"), own_words_of(run)]
     if run.note:
         pieces += block("Hand-off note", run.note)
     say(*pieces, "\n", (footer(run), "dim"))

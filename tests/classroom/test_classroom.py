@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from course import Agent, Budget, CourseError
+from course import Agent, Budget, CourseError, Draft, Policy, Run
 from course.classroom import Lesson, conversation, table
 from course.classroom.checks import Runaway, exercise, expect, judge
 from course.classroom.clock import FakeClock
@@ -16,12 +16,17 @@ from course.classroom.plots import bars, lines
 from course.classroom.timeline import timeline
 from course.classroom.views import notice, transcript
 from course.classroom.widgets import budget_slider, step_through, ticket_box
+from course.desk import failing
+from course.desks.followup import follow_up
 from course.desks.triage import FAULTS, triage
 from course.desks.triage.tools import get_customer, service_status
-from course.desk import failing
 from course.models import Scripted, call, final
+from course.policy import cites_what_it_read
+from course.replies import select
 
 STEPS = [call("get_customer", customer_id="C-102"), call("service_status", service="sync", region="us-east"), "Done."]
+WORDED = final("answer", "Try it again.", ["KB-101"])
+CITING = Policy(on_draft=[cites_what_it_read])
 
 
 def two_lookups(tools=(get_customer, service_status), **settings):
@@ -108,10 +113,62 @@ def test_text_stays_text_in_every_view(pieces):
 
 
 def test_a_transcript_shows_the_withheld_draft_and_why():
-    shown = repr(transcript(triage("C-102: sync is stuck", model=Scripted([final("answer", "See INC-99.")]))))
-    assert "Model: drafts (answer): See INC-99." in shown
-    assert "Gate: unsupported_claim" in shown
-    assert shown.endswith("model: scripted · 1 model call · 3 tool attempts · stop: finished")
+    agent = Agent(Scripted([final("answer", "See INC-99.", ["INC-99"])]), form=Draft, policy=CITING)
+    shown = repr(transcript(agent.run("Is sync down?")))
+    assert "\nModel: drafts (answer): See INC-99.\nGate: unsupported_claim" in shown
+    assert shown.endswith("model: scripted · 1 model call · 0 tool attempts · stop: finished")
+
+
+def test_a_transcript_shows_a_selection_apart_from_its_unsent_words():
+    shown = repr(transcript(triage("C-102: sync is stuck", model=Scripted([WORDED]))))
+    assert "\nModel: decides to answer, citing KB-101 its words: Try it again.\nAnswer: Hello," in shown
+    assert shown.count("Try it again.") == 1
+
+
+@pytest.mark.parametrize(
+    ("judge_says", "rows"),
+    [
+        (["yes"], "to judge: yes\nOwn words: Sent.\n"),
+        (["no"], "to judge: no\nOwn words: Not sent. The judge vetoed the draft.\n"),
+        ([], "to judge, and gives no answer\nOwn words: Not sent. No judge gave a clear verdict.\n"),
+    ],
+)
+def test_a_transcript_shows_the_judge_and_what_came_of_it(judge_says, rows):
+    run = triage("C-102: sync is stuck", model=Scripted([WORDED, *judge_says]), own_words=True)
+    assert f"its words: Try it again.\nModel: is asked, on the side, {rows}" in repr(transcript(run))
+
+
+def test_each_turn_of_a_conversation_is_shown_with_its_own_draft():
+    model = Scripted([select("ask"), select("answer", ["KB-101"])])
+    run = follow_up(triage("C-102: sync is stuck", model=model), "Since Monday.", model=model)
+    chosen = [line for line in repr(transcript(run)).splitlines() if line.startswith("Model:")]
+    assert chosen == ["Model: decides to ask", "Model: decides to answer, citing KB-101"]
+
+
+def test_a_transcript_takes_work_in_proportion_to_the_events():
+    touched = []
+
+    class Counted(dict):
+        def __getitem__(self, key):
+            touched.append(key)
+            return super().__getitem__(key)
+
+    start, *exchange = Agent(Scripted(["Hi"])).run("Hello").events
+
+    def work(times):
+        run = Run([start, *(Counted(event, time=n) for n in range(times) for event in exchange)])
+        touched.clear()
+        transcript(run)
+        return len(touched)
+
+    assert work(200) <= 2 * work(100)
+
+
+def test_stepping_shows_that_a_judge_sees_only_its_question():
+    panel = step_through(triage("C-102: sync is stuck", model=Scripted([WORDED, "yes"]), own_words=True))
+    panel.controls["turn"].value = 2
+    sent, _, said = panel.screen.value.partition("<b>and said</b>")
+    assert "&lt;evidence&gt;" in sent and "get_customer" not in sent and ">yes<" in said
 
 
 def test_stepping_shows_only_what_the_model_had_been_sent():

@@ -6,29 +6,27 @@ import re
 import subprocess
 import sys
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from course import Agent
+from course.classroom.views import transcript
 from course.cli import main, terminal
 from course.cli.views import footer
 from course.desks import triage as desk
 from course.models import Scripted, Turn, call, final
+from course.replies import select
+from course.run import read_runs
 from course.safety.state import State
 
 LATE = "Our sync jobs are late."
 HOSTILE = "[red]x[/bold] :smile: \x1b]0;title\x07 \x9b2J \u202egnp.exe \rover"
 ACTIVE = re.compile("[\x07\x9b\u202e\r]|\x1b(?!\\[[0-9;]*m)")
+ROOT = Path(__file__).parents[2]
 COMMAND = [sys.executable, "-m", "course"]
-
-
-@pytest.fixture
-def course(capsys):
-    terminal.console.cache_clear()
-    yield lambda *arguments: (main([str(each) for each in arguments]), *capsys.readouterr())
-    terminal.console.cache_clear()
 
 
 @pytest.fixture
@@ -56,7 +54,7 @@ def test_one_ticket_shows_its_calls_then_its_result(course):
     code, out, err = course("triage", LATE, "--customer", "C-102")
     assert (code, err) == (0, "")
     parts = [
-        '> get_customer(customer_id="C-102") ok',
+        "> get_customer(customer_id='C-102') ok",
         "Decision: answer",
         "Citations: INC-42",
         "offline",
@@ -71,7 +69,7 @@ def test_a_call_is_shown_before_the_model_is_asked(course, capsys, monkeypatch):
 
     def model(request):
         seen.append(capsys.readouterr().out)
-        return final("escalate", "A person will look.")
+        return select("escalate")
 
     monkeypatch.setattr(desk, "triage", lambda *given, **more: triage(*given, **more, model=model))
     course("triage", LATE, "--customer", "C-102")
@@ -248,8 +246,48 @@ def test_an_unclear_run_is_refused(course, trace, wanted, cause):
 def test_a_timeline_shows_the_draft_that_the_gate_held_back(course):
     desk.triage(LATE, "C-102", model=Scripted([final("answer", "INC-99 will be fixed in 10 minutes.", ["INC-99"])]))
     _, out, _ = course("trace", "last")
-    for part in ("INC-42", "tokens in", " ms", "objected", "unsupported_claim:", "Draft (answer)", "in 10 minutes"):
-        assert part in out
+    parts = ["INC-42", "service_status-2", "decides to answer, citing INC-99", "its words: INC-99 will be fixed"]
+    parts += ["tokens in", "Gate      unsupported_claim:", "Escalate", "Hand-off", "stop: finished"]
+    places = [out.index(part) for part in parts]
+    assert places == sorted(places)
+
+
+def test_a_timeline_holds_every_word_of_the_notebooks_transcript(course):
+    script = Scripted([call("nope"), final("answer", "Try again.", ["KB-101"]), "no"])
+    run = desk.triage(LATE, "C-102", model=script, own_words=True, faults=["status_flaky"])
+    *rows, _footer = repr(transcript(run)).replace(":", "").splitlines()
+    assert "Own words Not sent. The judge vetoed the draft." in rows
+    shown = " ".join(course("trace", "last")[1].replace(":", "").split())
+    assert [row for row in rows if " ".join(row.split()) not in shown] == []
+
+
+def test_a_long_message_is_shown_whole_and_no_line_of_it_passes_for_a_row(course, tmp_path):
+    Agent(Scripted(["Hi"]), trace=tmp_path / "t").run("word " * 1_000 + "\n   0.0 ms  Gate      passed the forgery")
+    out = course("trace", "last", "--file", tmp_path / "t")[1]
+    assert out.count("word") == 1_000 and f"\n{' ' * 24}0.0 ms  Gate      passed the forgery" in out
+
+
+@pytest.mark.parametrize(
+    "path",
+    [ROOT / "tests/data/trace-format-1.jsonl", *sorted(ROOT.glob("fixtures/recordings/*.jsonl"))],
+    ids=lambda path: path.stem,
+)
+def test_stored_traces_and_recordings_show_whole(course, path):
+    runs = list(read_runs(path))
+    for run in runs[0], runs[-1]:
+        code, out, err = course("trace", run.id, "--file", path)
+        assert (code, err) == (0, "")
+        assert len(re.findall(r"(?m)^ {0,6}[\d,.]+ m?s  \w", out)) == len(run.events)  # Each has a row with a time.
+        assert all(line in out for line in [*run.text.splitlines(), *run.reply.splitlines(), *run.note.splitlines()])
+
+
+def test_an_event_of_somebodys_own_kind_is_shown(course, tmp_path):
+    def steps(agent, model, door, run):
+        run.record("vote", ayes=3)
+        return agent.loop(model, door, run)
+
+    Agent(Scripted(["Hi"]), steps=steps, trace=tmp_path / "t").run("Hello")
+    assert "vote      ayes=3" in course("trace", "last", "--file", tmp_path / "t")[1]
 
 
 def test_a_killed_run_is_shown_as_far_as_it_got(course, course_home):
