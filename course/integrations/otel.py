@@ -77,7 +77,8 @@ def _model(run: Run) -> dict[str, Any]:
 
 def _about_run(run: Run, content: bool) -> dict[str, Any]:
     start = run.latest["start"]
-    about = {
+    own_words = run.latest.get("end", {}).get("own_words")
+    about: dict[str, Any] = {
         "gen_ai.agent.name": start["agent"],
         "gen_ai.conversation.id": run.id,
         "course.parent_run": start.get("parent"),
@@ -85,6 +86,7 @@ def _about_run(run: Run, content: bool) -> dict[str, Any]:
         "course.stop": run.stop,
         "course.decision": run.decision,
         "course.reasons": run.reasons,
+        "course.own_words_sent": None if own_words is None else own_words == "Sent.",
     }
     if content:
         about["gen_ai.system_instructions"] = json.dumps(_text(start["instructions"]))
@@ -94,9 +96,15 @@ def _about_run(run: Run, content: bool) -> dict[str, Any]:
 
 
 def _about_turn(event: Event, content: bool) -> dict[str, Any]:
+    about: dict[str, Any] = {}
+    if "question" in event:  # Only its first word: the rest names a passage, which is content.
+        about["course.question"] = event["question"].partition(" ")[0]
+        if content:  # The run's own span holds the conversation, and this prompt is no part of that.
+            asked = [{"role": each["role"], "parts": _text(each["content"])} for each in event["context"]]
+            about["gen_ai.input.messages"] = json.dumps(asked)
     if event["kind"] == "error":
-        return {}
-    about = {
+        return about
+    about |= {
         "gen_ai.usage.input_tokens": event["input_tokens"],
         "gen_ai.usage.output_tokens": event["output_tokens"],
         "gen_ai.response.finish_reasons": [event["finish"]],

@@ -11,8 +11,9 @@ from opentelemetry.trace import SpanKind, StatusCode
 
 from course import Agent, CourseError, Run, tool
 from course.desk import failing
+from course.desks.triage import triage
 from course.integrations.otel import export
-from course.models import Scripted, Turn, call
+from course.models import Scripted, Turn, call, final
 from course.run import read_runs
 
 
@@ -81,6 +82,38 @@ def test_failures_have_error_status():
         ("chat scripted", "model_error"),
         ("invoke_agent agent", "model_error"),
     ]
+
+
+def judged(*verdict):
+    script = Scripted([final("answer", "Try the walrus again.", ["KB-101"]), *verdict])
+    return triage("C-102: sync is stuck", model=script, own_words=True)
+
+
+def test_a_side_question_is_a_span_whose_prompt_is_content():
+    run = judged("yes")
+    *_, turn, side, root = spans = spans_of(run)
+    assert (turn.name, side.name, side.parent) == ("chat scripted", "chat scripted", root.context)
+    assert (turn.attributes.get("course.question"), side.attributes["course.question"]) == (None, "judge")
+    tokens = [s.attributes[f"gen_ai.usage.{way}_tokens"] for s in (turn, side) for way in ("input", "output")]
+    assert (sum(tokens), root.attributes["course.own_words_sent"]) == (run.spent["tokens"], True)
+    assert "walrus" not in "".join(span.to_json() for span in spans)
+    side = spans_of(run, content=True)[-2]
+    assert "<draft>\nTry the walrus" in json.loads(side.attributes["gen_ai.input.messages"])[0]["parts"][0]["content"]
+
+
+def test_a_failed_side_question_does_not_fail_the_run():
+    *_, side, root = spans_of(judged())
+    assert (side.attributes["course.question"], side.attributes["error.type"]) == ("judge", "model_error")
+    assert (root.status.status_code, root.attributes["course.own_words_sent"]) == (StatusCode.UNSET, False)
+
+
+def test_the_passage_that_a_question_names_is_not_exported():
+    def confirming(agent, model, door, run):
+        run.consult("confirm walrus.md", "Does it fit?")
+        return agent.loop(model, door, run)
+
+    side, *_ = spans_of(Agent(Scripted(["yes", "Hello."]), steps=confirming).run("Hello"))
+    assert side.attributes["course.question"] == "confirm" and "walrus" not in side.to_json()
 
 
 def test_a_killed_run_is_an_error(run):
