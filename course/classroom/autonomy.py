@@ -5,18 +5,19 @@ from typing import Any
 
 from course.desks.platform import incidents_in
 from course.desks.workflow import meant, recommendation
-from course.models import Call, Request, Step, call, final
+from course.models import Call, Request, Step, call
+from course.replies import select
 from course.run import results_in, said_in
 
 
 def engineer(request: Request) -> Step:
-    """Make the next lookup that a careful engineer would, if its tool is on offer. Otherwise report what is known."""
+    """Make the next lookup that a careful engineer would, if its tool is on offer. Otherwise cite what is known."""
     found, offered = results_in(request.messages), {tool["function"]["name"] for tool in request.tools}
     for wanted in _lookups(said_in(request.messages), found):
         if not found[wanted.name] and wanted.name in offered:
             return wanted
     if not any("id" in row for row in found.get("get_incident", [])):
-        return final("ask", "Which incident do you mean?")
+        return select("ask", reason="unclear_request")
     return recommendation(found)
 
 
