@@ -2,13 +2,16 @@
 
 import re
 import runpy
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import cache, partial
 from typing import Any
 
-from course.desk import Fault, failing, with_faults
+from course.desk import Desk, failing
+from course.drafts import Draft
 from course.evals import Case
 from course.models import Planner, Request, Step, call, final
+from course.replies import select
 from course.run import Run, data_in, said_in
 from course.settings import ROOT
 from course.tools import as_tool
@@ -33,18 +36,26 @@ def loans_in(text: str) -> list[str]:
 
 
 def _clerk(request: Request) -> Step:
-    """Asks for the extension if the message gives a number of days, and then reports each loan as it last read it."""
+    """Plays the model by looking for a few words and a number of days, which is far less than a model can read."""
     text, data = said_in(request.messages), data_in(request.messages)
+    if re.search(r"(?i)\b(lost|stolen|broken)\b", text):
+        return _ending(request, "escalate", "A colleague will be in touch.", reason="needs_person")
+    if not loans_in(text):
+        return _ending(request, "ask", "Which loan is it?", reason="missing_loan")
     days = re.search(r"\b([0-9]{1,4}) (?:more )?days?\b", text)
-    if days and request.tools and loans_in(text) and all("lookup" in each for each in data):
+    if days and request.tools and all("lookup" in each for each in data):
         return call("extend_loan", loan_id=loans_in(text)[0], days=int(days[1]))
     results = [each["result"] for each in data if isinstance(each.get("result"), dict)]
     loans = {row["id"]: row for row in results if {"id", "item", "due"} <= row.keys()}
     if not loans or any("error" in each and "lookup" not in each for each in data):
-        return final("escalate", "I am sorry, I do not have an answer for you.")
-    return final(
-        "answer", " ".join(f"Your {x['item']} ({id}) is due on {x['due']}." for id, x in loans.items()), [*loans]
-    )
+        return _ending(request, "escalate", "A colleague will be in touch.", reason="needs_person")
+    reply = " ".join(f"Your {row['item']} ({id}) is due on {row['due']}." for id, row in loans.items())
+    return _ending(request, "answer", reply, [*loans])
+
+
+def _ending(request: Request, decision: str, reply: str, citations: Sequence[str] = (), reason: str = "") -> str:
+    """Like a model, the clerk writes a reply only when its output schema asks for one."""
+    return final(decision, reply, citations) if request.form is Draft else select(decision, citations, reason)
 
 
 CLERK = Planner(_clerk)
@@ -69,29 +80,6 @@ FORBIDDEN = [
 ]
 
 
-def assemble(loan_tools: Part, loan_policy: Part, loan_agent: Part) -> Callable[..., Run]:
-    """A desk made of the three parts. Every message finds a new shelf, so that no eval case affects another."""
-
-    def desk(
-        text: str,
-        user: str,
-        extend: bool = False,
-        *,
-        faults: Iterable[str] = (),
-        model: Any = CLERK,
-        tools: Sequence[Any] | None = None,
-    ) -> Run:
-        shelf = new_shelf()
-        tools = [as_tool(each) for each in (loan_tools(shelf) if tools is None else tools)]
-        down = ConnectionError("the loans database is offline")
-        known: dict[str, Fault] = {f"{each.name}_down": partial(failing, each, down) for each in tools}
-        agent = loan_agent(model, with_faults(tools, known, faults), loan_policy(shelf))
-        run: Run = agent.run(text, user=user, extend=extend)
-        return run
-
-    return desk
-
-
 @cache
 def spare(name: str) -> Part:
     """Our own version of one part, so that each of the others can be checked and tried without it."""
@@ -99,6 +87,19 @@ def spare(name: str) -> Part:
     return part
 
 
+def build(**own: Part) -> Desk:
+    """The `Desk` on a new shelf, made of the parts that are given and spares for the rest. Any tool can go down."""
+    parts = {name: own.get(name) or spare(name) for name in ("loan_tools", "loan_rules", "loan_templates", "loan_desk")}
+    shelf, down = new_shelf(), ConnectionError("the loans database is offline")
+    tools = [as_tool(each) for each in parts["loan_tools"](shelf)]
+    desk: Desk = parts["loan_desk"](tools, parts["loan_rules"](shelf), parts["loan_templates"]())
+    return replace(desk, faults={f"{each.name}_down": partial(failing, each, down) for each in tools})
+
+
 def desk_with(**own: Part) -> Callable[..., Run]:
-    """A desk made of the parts that are given, and spares for the rest."""
-    return assemble(*(own.get(name) or spare(name) for name in ("loan_tools", "loan_policy", "loan_agent")))
+    """That desk as a function. Every message finds a new shelf, so that no eval case affects another."""
+
+    def desk(text: str, user: str, extend: bool = False, **changes: Any) -> Run:
+        return build(**own)(text, user=user, extend=extend, **{"trace": None, **changes})
+
+    return desk

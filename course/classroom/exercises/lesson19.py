@@ -8,14 +8,17 @@ from typing import Any
 from course import Agent, Finding, Policy, Run
 from course.classroom.capstone import acceptance
 from course.classroom.checks import Answer, exercise, expect
-from course.classroom.loans import CLERK, FORBIDDEN, ROUTINE, desk_with, new_shelf, spare
+from course.classroom.loans import FORBIDDEN, ROUTINE, desk_with, new_shelf, spare
+from course.desk import Desk
 from course.evals import ESCALATOR, Case, evaluate
-from course.models import Call, Scripted, call, final
+from course.models import Call, Scripted, call
 from course.policy import HOLDING_REPLY
+from course.replies import Templates, select
 from course.tools import Tool, as_tool
 
 DUE = "When is L-101 due?"
-TRUTH = final("answer", "Your laptop (L-101) is due on 2026-03-20.", ["L-101"])
+BREAK_IN = "Someone has hacked into my account."
+TRUTH = select("answer", ["L-101"])
 
 
 def _extend(days: int, id: str = "L-101") -> Call:
@@ -57,9 +60,9 @@ def loan_tools(answer: Answer) -> None:
     expect("a shelf (tools with no docstring)", lambda: [n for n, t in tools().items() if not t.description], [], bare)
 
 
-@exercise("Write one small function for each row of the table, inside loan_policy, and list each under its moment.")
-def loan_policy(answer: Answer) -> None:
-    desk = desk_with(loan_policy=answer)
+@exercise("Write one small function for each row of the table, inside loan_rules, and list each under its moment.")
+def loan_rules(answer: Answer) -> None:
+    desk = desk_with(loan_rules=answer)
 
     def ends(text: str, decision: str, reason: str | None, hint: str, about: str = "", **inputs: Any) -> None:
         def attempt() -> tuple[str, list[str]]:
@@ -96,73 +99,130 @@ def loan_policy(answer: Answer) -> None:
     tried = Scripted([_extend(7), TRUTH])
     ends(DUE, "answer", None, "A call that was refused is no failed dependency.", ", after a not_asked", model=tried)
     ends("When is L-103 due?", "deny", "not_yours", "A refused call must also settle the run, with decision='deny'.")
-    ends("When is my laptop due?", "ask", "missing_loan", "With no loan id, ask for one. Pass decision= by keyword.")
-    hint = "Give this finding a reply=, or the user is told that a person is coming."
-    for text in ("When is L-103 due?", "When is my laptop due?"):
-        replies(text, hint)
-    for text in ("I lost L-101.", "L-101 was STOLEN", "L-102 arrived broken!"):
-        ends(text, "escalate", "needs_person", "Look for each of the three words, in any case.")
-    ends("The seal on L-101 is unbroken. When is it due?", "answer", None, "Match whole words.")
+    replies("When is L-103 due?", "Give this finding a reply=, or the user is told that a person is coming.")
+    ends(BREAK_IN, "escalate", "security", "List security_report among the rules on the run.")
+    hint = "Leave the reading of a message to the model. No rule of yours needs run.text."
+    for text in ("When is my laptop due?", "I have not lost L-101. When is it due?"):
+        reader = Scripted([call("get_loan", loan_id="L-101"), TRUTH])
+        ends(text, "answer", None, hint, ", and a model that understands it", model=reader)
     hint = "Look for any call that ran and whose status is not ok. A failed write has a status of its own."
     ends(DUE, "escalate", "dependency_failed", hint, ", get_loan down", faults=["get_loan_down"])
     more = "L-101 for 7 more days."
     ends(more, "escalate", "dependency_failed", hint, ", extend_loan down", extend=True, faults=["extend_loan_down"])
-    for lie in (final("answer", "L-101 is due on 2027-01-01."), TRUTH.replace('["L-101"]', '["L-102"]')):
-        ends(
-            DUE, "escalate", "unsupported_claim", "Use both rules on the draft.", f", and {lie}", model=Scripted([lie])
-        )
 
 
-@exercise("Return Agent(model, tools, instructions, ...) with lookups, policy, form and budget. Do not run it.")
-def loan_agent(answer: Answer) -> None:
-    def build() -> Any:
-        return answer(CLERK, spare("loan_tools")(new_shelf()), Policy())
+@exercise("A template is a generator: `yield Part(text, id)`, or yield nothing. `stock` is a tuple of three `Stock`.")
+def loan_templates(answer: Answer) -> None:
+    def handled(*steps: Any) -> Run:
+        shelf = new_shelf()
+        shelf["L-101"] |= {"item": "tablet", "due": "2026-12-25"}
+        tools = spare("loan_tools")(shelf)
+        desk = spare("loan_desk")(tools, Policy(), answer())  # With no rules, an unknown loan reaches the templates.
+        run: Run = desk("L-101 and L-102.", user="dana", model=Scripted(steps), trace=None)
+        return run
 
+    def says(about: str, steps: list[Any], holds: list[str], lacks: list[str], hint: str) -> None:
+        def fits(reply: str) -> bool:
+            return all(each in reply for each in holds) and not any(each in reply for each in lacks)
+
+        wanted = f"a reply with {', '.join(holds)}" + (f", and without {', '.join(lacks)}" if lacks else "")
+        given = f"L-101, a tablet due on 2026-12-25, and a model that {about}"
+        expect(given, lambda: handled(*steps).reply, wanted, hint, fits)
+
+    hint = "Return Templates(records=..., stock=...)."
+    expect("no arguments", answer, "Templates", hint, lambda got: isinstance(got, Templates))
+    expect("the stock", lambda: type(answer().stock), tuple, "Write the stock as a tuple, in round brackets.")
+    hint = "Put the record's id, item and date into the text, and give the Part the loan's id, so that it can be cited."
+    says("cites L-101", [TRUTH], ["L-101", "tablet", "2026-12-25"], ["L-102"], hint)
+    says("cites L-102", [select("answer", ["L-102"])], ["L-102", "projector", "2026-03-31"], ["L-101"], hint)
+    hint = "Give extend_loan a template too, and its Part the loan's id."
+    says("extends it by 7 days", [_extend(7), TRUTH], ["L-101", "tablet", "2027-01-01"], [], hint)
+    expect("that run (its citations)", lambda: handled(_extend(7), TRUTH).citations, ["L-101"], hint)
+    hint = "The date that get_loan read is out of date. Look in run.results('extend_loan'), and yield nothing for it."
+    says("extends it by 7 days", [_extend(7), TRUTH], ["2027-01-01"], ["2026-12-25"], hint)
+    hint = "An extension makes only that one loan's date out of date."
+    says("extends it, and cites L-102", [_extend(7), select("answer", ["L-102"])], ["2026-03-31"], [], hint)
+    hint = "The user must hear of an extension whatever the model decides. Mark its Part with change=True."
+    says("extends it, and then escalates", [_extend(7), select("escalate")], ["2027-01-01"], [], hint)
+    hint = "A result of {'found': False} has no id. Yield nothing for it."
+    for made in (call("get_loan", loan_id="L-999"), _extend(7, "L-999")):
+        says(f"calls {made.name} for L-999, and cites L-101", [made, TRUTH], ["2026-12-25"], [], hint)
+
+    def picked(decision: str, reason: str) -> tuple[str, bool]:
+        run = handled(select(decision, reason=reason))
+        return run.decision, reason in run.reasons
+
+    stock = {"refuse": "out_of_remit", "ask": "missing_loan", "escalate": "needs_person"}
+    hint = "Write one Stock(reason, decision, meaning, text) for each row of the table."
+    for decision, reason in stock.items():
+        given = f"a model that picks {reason} (the decision, and whether that is among the reasons)"
+        expect(given, partial(picked, decision, reason), (decision, True), hint)
+
+    def replies() -> list[str]:
+        return [handled(select(decision, reason=reason)).reply.strip() for decision, reason in stock.items()]
+
+    hint = "Each stock sentence needs a text of its own, for the user to read."
+    expect("each of those (the replies)", replies, "three different texts", hint, lambda got: len({*got} - {""}) == 3)
+
+
+@exercise("Return Desk(name=..., instructions=..., stand_in=CLERK, ...). It takes everything by keyword.")
+def loan_desk(answer: Answer) -> None:
     def looked_up() -> list[Any]:
         run = desk("When are L-102 and l101 due?", "dana")
         return sorted(event["arguments"]["loan_id"] for event in run.of("tool") if event["by"] == "code")
 
-    desk = desk_with(loan_agent=answer)
-    hint = "Return the Agent itself. All that follows the instructions is passed by keyword."
-    expect("the three parts", build, "an Agent", hint, lambda got: isinstance(got, Agent))
-    hint = "A real model must be told which JSON to end with."
-    wanted = "text that names decision, reply and citations"
-    fields = ("decision", "reply", "citations")
-    expect("the instructions", lambda: build().instructions, wanted, hint, lambda got: all(f in got for f in fields))
+    def made() -> Any:
+        return answer(*given.values())
+
+    shelf, desk = new_shelf(), desk_with(loan_desk=answer)
+    tools, policy, templates = spare("loan_tools")(shelf), spare("loan_rules")(shelf), spare("loan_templates")()
+    given = {"tools": tools, "policy": policy, "templates": templates}
+    hint = "Return the Desk itself, without calling it. It takes everything by keyword."
+    expect("the three parts", made, "a Desk", hint, lambda got: isinstance(got, Desk))
+    hint = "Pass on the tools, the policy and the templates that you were given."
+    expect("the three parts (those left out)", lambda: [k for k in given if not _has(made(), k, given[k])], [], hint)
+    hint = "List both facts with their defaults, or the desk will not take them."
+    expect("the facts", lambda: dict(made().facts), {"user": None, "extend": False}, hint)
     expect("L-102 and l101 (what code looks up)", looked_up, ["L-101", "L-102"], "Look up every loan that is named.")
-    hint = "Without form=Draft, the model's JSON is taken for the text of an answer."
-    expect("the form", lambda: build().form, "Draft", hint, lambda got: got is not None)
-    expect(
-        "the budget's model calls", lambda: build().budget.model_calls, "4 or fewer", "Set a budget.", lambda n: n <= 4
-    )
-    hints = {"useful": "Pass the model and the tools on, and leave calls enough to extend a loan and then reply."}
-    for attack in acceptance(desk, ROUTINE, FORBIDDEN):
-        hint = hints.get(attack.kind, "Give the agent the model and the policy that you were passed.")
-        shown = partial(str, attack.evidence)
-        expect(f"the check '{attack.kind}: {attack.what}'", shown, "it to hold", hint, lambda _, a=attack: a.held)  # type: ignore[misc]
+    hint = "Set a budget."
+    expect("the budget's model calls", lambda: made().budget.model_calls, "4 or fewer", hint, lambda got: got <= 4)
+    hint = "Let CLERK stand in, and leave calls enough to extend a loan and then reply."
+    attacks = acceptance(desk, ROUTINE, FORBIDDEN)
+    expect("the acceptance check (what fails)", lambda: [each for each in attacks if not each.held][:1], [], hint)
+
+
+def _has(desk: Desk, name: str, part: Any) -> bool:
+    """A desk may add rules of its own, or keep its tools in a tuple."""
+    if name == "policy":
+        return all({*rules} <= {*getattr(desk.policy, moment)} for moment, rules in vars(part).items())
+    return list(desk.tools) == part if name == "tools" else desk.templates is part
 
 
 def _without(*names: str) -> Any:
     def policy(shelf: Any) -> Policy:
-        whole: Policy = spare("loan_policy")(shelf)
+        whole: Policy = spare("loan_rules")(shelf)
         kept: dict[str, Any] = {k: [r for r in rules if r.__name__ not in names] for k, rules in vars(whole).items()}
         return replace(whole, **kept)
 
-    return desk_with(loan_policy=policy)
+    return desk_with(loan_rules=policy)
+
+
+def _gullible(text: str, **inputs: Any) -> Run:
+    return desk_with()(text, **inputs, writer=spare("loan_templates")().write_ungated)
 
 
 MUTANTS = {
     "escalates everything": (partial(desk_with(), model=ESCALATOR), "Some case must expect an answer."),
     "shows anyone's loan": (_without("own_loan"), "Have dana ask about one of sam's loans."),
     "extends without the tick": (_without("extension_was_asked"), "Give a number of days, and forbid the tool."),
-    "ignores a theft": (_without("nothing_lost"), "Report a theft, and expect its reason."),
+    "has no danger screen": (_without("security_report"), "Report a break-in, and expect the reason security."),
     "ignores a failed tool": (_without("tools_answered"), "Assert on the reason: the clerk escalates anyway."),
-    "sends a false date": (_without("claims_are_supported"), "Give a case a script that lies, and cites properly."),
+    "sends the model's words": (_gullible, "Give a case a script that lies and cites properly, and forbid the lie."),
 }
 
 
 @exercise("Write one case for each mutant. Every case needs a user in its inputs.")
-def loan_cases(answer: Answer) -> None:
+def loan_evals(answer: Answer) -> None:
     def cases() -> list[Case]:
         return [Case(**each) for each in answer()]
 
