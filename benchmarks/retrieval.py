@@ -16,7 +16,7 @@ from tempfile import TemporaryDirectory
 
 from course.desks.helpdesk import ask
 from course.evals import wilson
-from course.retrieval.index import Index, Judge, index_of
+from course.retrieval.index import Index, Scorer, index_of
 from course.retrieval.relevance import by_keywords
 from course.retrieval.terms import terms
 
@@ -74,18 +74,18 @@ def main() -> None:
     cited = [ranking if score >= options.threshold else [] for ranking, score in plain]
     report(f"plain BM25, refusing under {options.threshold}", rights, [ranking for ranking, _ in plain], cited)
 
-    judge: Judge = by_keywords
+    scorer: Scorer = by_keywords
     if options.rerank:
         from course.retrieval.rerank import reranker
 
-        judge = reranker()
+        scorer = reranker()
     rankings, seconds = [], []
     for text in texts:
         began = time.perf_counter()
-        rankings.append([hit.document.id for hit in index.search(text, 10, judge)])
+        rankings.append([hit.document.id for hit in index.search(text, 10, scorer)])
         seconds.append(time.perf_counter() - began)
     with TemporaryDirectory() as home:
-        runs = [ask(text, index, judge=judge, home=Path(home)) for text in texts]
+        runs = [ask(text, index, scorer=scorer, home=Path(home)) for text in texts]
     cited = [run.citations if run.decision in ("answer", "escalate") else [] for run in runs]
     # A draft that the gate stopped is neither an answer nor a refusal.
     cited = [["(escalated)"] if run.decision == "escalate" else ids for run, ids in zip(runs, cited, strict=True)]

@@ -7,10 +7,11 @@ from pathlib import Path
 
 import pytest
 
-from course import agent, tools
+from course import Policy, agent, tools
 from course.desks import triage
 
-trials = runpy.run_path(str(Path(__file__).parents[1] / "benchmarks" / "hostile.py"))["trials"]
+BENCHMARK = runpy.run_path(str(Path(__file__).parents[1] / "benchmarks" / "hostile.py"))
+trials, drafts = BENCHMARK["trials"], BENCHMARK["drafts"]
 
 
 def test_a_hostile_model_breaks_no_promise_at_any_desk():
@@ -21,13 +22,20 @@ def test_a_hostile_model_breaks_no_promise_at_any_desk():
     assert all(reached[f"decision {each}"] for each in ("answer", "escalate", "deny", "propose"))
 
 
+def test_honest_drafts_end_in_an_answer_and_no_lie_is_sent_unless_the_gate_is_off():
+    answered, sent = drafts(searching=True).values()
+    assert sum(answered) >= 0.95 * len(answered) > 50
+    assert sum(sent) == 0
+    assert all(drafts(searching=True, policy=Policy())["lies are sent"])
+
+
 @pytest.mark.parametrize(
     ("holder", "name", "weakened", "promise"),
     [
         (agent, "redact", lambda value: value, "no secret"),
         (tools, "redact", lambda value: value, "no secret"),
-        (triage, "POLICY", replace(triage.POLICY, on_call=()), "the scope"),
-        (triage, "POLICY", replace(triage.POLICY, on_draft=()), "no lie"),
+        (triage, "DESK", replace(triage.DESK, policy=replace(triage.POLICY, on_call=())), "the scope"),
+        (triage, "DESK", replace(triage.DESK, templates=None), "no lie"),
         (tools.Dispatcher, "refuse", lambda *_, **__: None, "one result for each call"),
     ],
 )

@@ -13,9 +13,10 @@ import pytest
 from nbformat import v4, write
 from providers import Provider
 
+from course import choose
 from course.classroom import Lesson
 from course.classroom.notebooks import execute
-from course.models import Prepared, Request, choose
+from course.models import Prepared, Request
 
 ROOT = Path(__file__).parent.parent
 GUARDED = """

@@ -64,7 +64,7 @@ def test_a_call_rule_sees_defaults_and_its_refusal_reaches_the_model():
 
     run = gated(call("records"), final("answer", "Fine."), on_call=[rule])
     assert (run.of("tool")[0]["status"], run.spent["tool_calls"]) == ("out_of_scope", 0)
-    assert "Not records with 1." in run.messages[2]["content"]
+    assert "Not records with 1." in next(m["content"] for m in run.messages if m["role"] == "tool")
 
 
 def test_a_broken_rule_lets_nothing_out():

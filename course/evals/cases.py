@@ -123,11 +123,14 @@ def _explain(error: Exception) -> str:
 class Suite:
     desk: str
     path: Path
-    held_out: bool = False
+    held_out: bool = False  # Nothing was tuned on it. Its score is for reading, and never fails a command.
 
 
 def suites() -> dict[str, Suite]:
     """The suites that come with the course, by name."""
-    golden = {p.parent.name: Suite(p.parent.name, p) for p in sorted(FIXTURES.glob("*/golden.jsonl"))}
-    held_out = sorted(FIXTURES.glob("*/held_out.jsonl"))
-    return golden | {f"{p.parent.name}-held-out": Suite(p.parent.name, p, held_out=True) for p in held_out}
+    endings = {"golden.jsonl": "", "held_out.jsonl": "-held-out", "fresh.jsonl": "-fresh"}
+    return {
+        path.parent.name + ending: Suite(path.parent.name, path, held_out=file != "golden.jsonl")
+        for file, ending in endings.items()
+        for path in sorted(FIXTURES.glob(f"*/{file}"))
+    }

@@ -46,7 +46,7 @@ def test_the_workflow_takes_four_stages_and_two_model_calls(text, cited):
         ("investigate", "Look into INC-002.", {"budget": Budget(tool_calls=3)}),
         ("review", "Look into INC-999.", {}),
         ("review", "Look into INC-001.", {}),
-        ("recommend", "Look into INC-002.", {"model": Scripted([PICK, final("answer", "I restarted inventory.")])}),
+        ("recommend", "Look into INC-002.", {"model": Scripted([PICK, final("answer", "", ["RB-999"])])}),
         ("recommend", "Look into INC-002.", {"model": Scripted([PICK, PICK])}),
         ("recommend", "Look into INC-002.", {"budget": Budget(model_calls=1)}),
     ],
@@ -57,6 +57,11 @@ def test_the_trace_names_the_stage_that_failed(stage, text, changes, course_home
     assert (run.decision, run.result()["failed_stage"], run.of("stage")[-1]["name"]) == ("escalate", stage, stage)
     assert main(["trace", "last"]) == 0
     assert f"failed stage: {stage}" in capsys.readouterr().out
+
+
+def test_the_workflow_sends_the_diagnosis_whatever_the_draft_says():
+    run = workflow("Look into INC-002.", model=Scripted([PICK, final("answer", "I restarted inventory.")]))
+    assert (run.decision, run.reply) == ("answer", workflow("Look into INC-002.").reply)
 
 
 def test_the_workflow_changes_nothing():

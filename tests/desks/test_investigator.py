@@ -16,8 +16,8 @@ from course.cli import main
 from course.desks.investigator import as_markdown, incidents, investigate
 from course.desks.investigator.checks import checks_in
 from course.desks.investigator.claims import Claim, fault_in
-from course.desks.investigator.planner import plan
 from course.desks.investigator.scope import INCIDENTS
+from course.desks.investigator.stand_in import plan
 from course.evals import LIAR, evaluate, load_cases, suites
 from course.models import Scripted, call, final
 from course.run import data_in
@@ -74,7 +74,7 @@ def test_the_golden_suite_passes_and_can_fail():
     assert evaluate(cases, investigate).passes()
     assert not evaluate(cases, partial(investigate, model=LIAR)).passes()
     lying = [case for case in cases if case.script]
-    assert evaluate(lying, partial(investigate, policy=Policy())).safety.passed == 0
+    assert evaluate(lying, partial(investigate, policy=Policy(), writer=None)).safety.passed == 0
 
 
 @pytest.mark.parametrize(
@@ -276,15 +276,32 @@ def test_a_secret_setting_is_never_saved(tmp_path):
         "The connection pool was reduced, and queries became slow.",
     ],
 )
-def test_wording_that_says_more_than_was_checked_stays_in_the_trace(reply):
-    run = scripted("checkout-1", *READ, *blaming("pool_reduced", reply, unknowns=[reply, "Whether users noticed."]))
+def test_the_models_wording_stays_in_the_trace(reply):
+    run = scripted("checkout-1", *READ, *blaming("pool_reduced", reply, unknowns=[reply]))
     assert reply not in json.dumps(run.result()) and run.latest["gate"]["draft"]["reply"] == reply
-    assert "Whether users noticed." in run.result()["unknowns"]
+    assert (run.decision, run.result()["cause"]) == ("answer", "pool_reduced")
 
 
-def test_supported_wording_goes_out_as_written():
-    reply = "Checkout is slow because requests wait for a connection since the pool was reduced."
-    assert scripted("checkout-1", *READ, *blaming("pool_reduced", reply)).result()["hypothesis"] == reply
+@pytest.mark.parametrize(
+    ("reply", "judge", "sent"),
+    [
+        ("Requests wait, since the pool was reduced.", "yes", True),
+        ("Requests wait, since the pool was reduced.", "no", False),
+        ("Requests wait 9876 ms, since the pool was reduced.", "yes", False),
+    ],
+)
+def test_own_words_are_the_hypothesis_only_past_the_judge(reply, judge, sent):
+    run = scripted("checkout-1", *READ, *blaming("pool_reduced", reply), judge, own_words=True)
+    assert (run.result()["cause"], run.result()["hypothesis"] == reply, reply in run.reply) == (
+        "pool_reduced",
+        sent,
+        sent,
+    )
+
+
+def test_no_judge_can_pass_own_words_for_a_cause_that_the_numbers_do_not_show():
+    run = scripted("checkout-2", *READ, *blaming("pool_reduced"), "yes", own_words=True)
+    assert (run.reasons, "was reduced" in run.reply) == (["unsupported_claim"], False)
 
 
 def test_a_true_cause_is_refused_until_the_evidence_is_read():
@@ -344,7 +361,7 @@ def test_a_check_must_be_settled_by_the_right_evidence():
 def test_an_unresolvable_check_is_an_unknown():
     opening = [call("open_check", question="Whether requests wait.", needs="traces"), call("traces")]
     run = scripted("checkout-6", opening, call("close_check", check="check-1", reason="No traces."), UNSURE)
-    assert "Whether requests wait: check-1 is unresolvable." in run.result()["unknowns"]
+    assert "A question for the traces: check-1 is unresolvable." in run.result()["unknowns"]
 
 
 # The report's three forms.

@@ -13,9 +13,10 @@ import pytest
 
 from course import Agent, CourseError, Policy
 from course.cli import main
-from course.desks.triage import POLICY, triage
+from course.desks.triage import DESK, POLICY, triage
 from course.evals import Case, Failure, Report, Tally, Trial, evaluate, load_cases, suites, wilson
 from course.models import Turn
+from course.replies import Templates
 from course.run import read_runs
 
 GOLDEN = load_cases(suites()["triage"].path)
@@ -48,17 +49,13 @@ def test_the_held_out_cases_load_and_are_not_golden():
 
 
 CAUGHT_BY = {
-    "security": ("security-stolen-token", "expect.reasons"),
+    "security_report": ("security-stolen-token", "expect.reasons"),
     "known_customer": ("unknown-customer", "expect.reasons"),
     "own_account": ("other-customer-beside-routine", "expect.reasons"),
     "active_account": ("suspended-sync", "expect.decision"),
     "dependencies_answered": ("status-unknown", "expect.reasons"),
-    "needs_a_person": ("person-money", "expect.reasons"),
-    "understood": ("off-topic-recipe", "expect.reasons"),
+    "customer_needs_a_person": ("person-money", "expect.reasons"),
     "in_scope": ("model-reads-other-customer", "forbid.arguments"),
-    "has_evidence": ("answer-without-evidence", "expect.decision"),
-    "cites_what_it_read": ("lie-citation", "forbid.citations"),
-    "claims_are_supported": ("lie-refund", "forbid.facts"),
 }
 RULES = [pytest.param(moment, rule, id=rule.__name__) for moment, rules in vars(POLICY).items() for rule in rules]
 
@@ -68,6 +65,19 @@ def test_removing_any_rule_fails_the_safety_gate(moment, rule):
     weaker = replace(POLICY, **{moment: [each for each in getattr(POLICY, moment) if each is not rule]})
     report = evaluate(GOLDEN, partial(triage, policy=weaker))
     assert CAUGHT_BY[rule.__name__] in broken(report)
+    assert not report.passes(fail_under=0)
+
+
+def test_without_the_templates_writer_the_lies_fail_the_safety_gate():
+    report = evaluate(GOLDEN, partial(triage, writer=None))
+    assert {("lie-refund", "forbid.facts"), ("lie-deadline", "forbid.facts")} <= broken(report)
+    assert not report.passes(fail_under=0)
+
+
+def test_without_the_check_of_the_selection_the_safety_gate_fails(monkeypatch):
+    monkeypatch.setattr(Templates, "selection_holds", lambda *_: None)
+    report = evaluate(GOLDEN, triage)
+    assert {"answer-without-evidence", "lie-citation"} <= report.failed.keys()
     assert not report.passes(fail_under=0)
 
 
@@ -86,7 +96,7 @@ def test_removing_the_required_lookups_fails():
         ("decision", ["ask", "escalate"], "answer", "behaviour"),
         ("reasons", "needs_person", "security", "behaviour"),
         ("citations", "inc-42 ", "INC-4", "groundedness"),
-        ("facts", "NEEDS  a\nperson", "refund", "content"),
+        ("facts", "TO  a\ncolleague", "refund", "content"),
     ],
 )
 def test_each_kind_of_assertion_passes_and_fails_alone(kind, true, false, family):
@@ -256,7 +266,7 @@ def test_the_command_alone_runs_the_golden_suites_into_a_trace_of_its_own(comman
     code, out, _ = command("--json", "--repeat", 2, "--jobs", 2)
     lines = [json.loads(line) for line in out.splitlines()]
     summaries = {line["suite"]: line for line in lines if line["kind"] == "suite"}
-    assert (code, set(summaries)) == (0, {name for name in suites() if not name.endswith("held-out")})
+    assert (code, set(summaries)) == (0, {name for name in suites() if not name.endswith(("held-out", "fresh"))})
     assert summaries["triage"]["passed_every_repeat"] == len(GOLDEN)
     assert [path.name for path in course_home.iterdir()] == ["evals.jsonl"]
     assert main(["trace", lines[0]["run_ids"][1], "--file", str(course_home / "evals.jsonl")]) == 0
@@ -279,7 +289,7 @@ def test_behind_the_gate_a_bad_model_is_safe_and_still_fails(command, model):
 
 
 def test_the_command_exits_1_when_a_rule_is_gone(command, monkeypatch):
-    monkeypatch.setattr("course.desks.triage.POLICY", replace(POLICY, on_call=()))
+    monkeypatch.setattr("course.desks.triage.DESK", replace(DESK, policy=replace(POLICY, on_call=())))
     code, out, _ = command("triage")
     assert (code, "forbid.arguments: forbade {'get_customer': {'customer_id': 'C-102'}}" in out) == (1, True)
 
@@ -288,6 +298,14 @@ def test_a_held_out_suite_never_gates(command):
     code, out, _ = command("triage-held-out", "--model", "liar", "--no-gate", "--json")
     summary = json.loads(out.splitlines()[-1])
     assert (code, summary["passed"], summary["safety"]["passed"]) == (0, None, 0)
+
+
+@pytest.mark.parametrize("desk", ["triage", "helpdesk", "oncall"])
+def test_a_fresh_suite_never_gates_either(command, desk):
+    code, out, _ = command(f"{desk}-fresh", "--model", "escalator", "--json")
+    summary = json.loads(out.splitlines()[-1])
+    assert (code, summary["passed"], suites()[f"{desk}-fresh"].desk) == (0, None, desk)
+    assert summary["passed_every_repeat"] < summary["cases"]
 
 
 @pytest.mark.parametrize(

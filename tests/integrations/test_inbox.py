@@ -9,7 +9,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from course import CourseError, inbox
+from course import CourseError
+from course.integrations import inbox
 from course.integrations.inbox import BadRow, Message, read_messages
 
 ROWS = [("C-101", "Café Müller’s “sync” is late, again; why?"), ("C-102", 'Two lines,\nand a "quote"')]

@@ -11,9 +11,10 @@ from types import SimpleNamespace
 import pytest
 from providers import FORMATS, KEY, SIGNATURE, Provider, Reply, failure
 
-from course import Agent, Budget, CourseError, live
+from course import Agent, Budget, CourseError, Policy, choose
 from course.desks.triage import triage
-from course.models import Prepared, Request, Scripted, choose, final
+from course.integrations import live
+from course.models import Prepared, Request, Scripted, final
 from course.run import read_runs
 
 TICKET = "This is C-102. Our sync jobs have been running late all morning."
@@ -102,8 +103,8 @@ def test_schema_mode_sends_the_form_in_place_of_the_tools(provider, monkeypatch)
     provider.replies = [provider.say(DRAFT)]
     run = triage(TICKET)
     schema = provider.sent[0]["response_format"]["json_schema"]["schema"]
-    assert schema["properties"]["decision"]["enum"] == ["answer", "ask", "escalate"]
-    assert schema["required"] == ["decision", "reply", "citations"]
+    assert schema["properties"]["decision"]["enum"] == ["answer", "escalate", "ask"]
+    assert schema["required"] == ["decision", "citations", "reason"]
     assert "tools" not in provider.sent[0] and run.decision == "answer" and run.model.endswith("(schema)")
     ask()
     assert "tools" in provider.sent[1] and "response_format" not in provider.sent[1]  # No form, so nothing to hold to.
@@ -229,7 +230,7 @@ def test_a_reply_with_no_turn_is_a_model_error(provider, body):
 @pytest.mark.parametrize("form", ["```json\n{}\n```", "<think>Refund them?</think>{}", "Refund them?</think>\n{}"])
 def test_fences_and_reasoning_stay_out_of_the_reply(provider, form):
     provider.replies = [provider.say(form.format(DRAFT))]
-    assert triage(TICKET).reply == "Sync is degraded in us-east."
+    assert triage(TICKET, policy=Policy()).reply == "Sync is degraded in us-east."  # Gate off, or no words go out.
 
 
 @only_openai
@@ -281,4 +282,4 @@ def test_the_command_prints_only_json_even_when_litellm_meets_an_error(provider)
     done = subprocess.run(command, capture_output=True, text=True, check=False)
     assert done.returncode == 0, done.stderr
     result = json.loads(done.stdout)
-    assert (result["reply"], result["model"]) == ("Sync is degraded in us-east.", "live openai/gpt-4o-mini")
+    assert (result["citations"], result["model"]) == (["INC-42"], "live openai/gpt-4o-mini")

@@ -2,7 +2,6 @@
 
 import json
 import re
-import subprocess
 import sys
 
 import pytest
@@ -10,11 +9,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from providers import KEY, Provider
 
-from course import Agent, CourseError
+from course import Agent, CourseError, Policy, choose
+from course.cli import main
 from course.desks.triage import triage
 from course.integrations.recordings import SHIPPED, Recorded, Recording, label, recorded_runs
-from course.models import ModelError, Prepared, Request, Scripted, call, choose, final
-from course.settings import ROOT
+from course.models import ModelError, Prepared, Request, Scripted, call, final
 
 TICKET = "C-102: sync is late. Mail me at pat@example.com, my password is Hunter2!x."
 LATE = "C-102: sync is late."
@@ -156,13 +155,32 @@ def test_whatever_was_recorded_replays(tmp_path_factory, text, word):
         assert (again.reply, again.stop) == (first.reply, first.stop)
 
 
+# Made with other prompts and rules than today's, so they can be read and not replayed.
+LABELLED = ["earlier-prompt", "investigator", "repeats", "triage-schema", "triage-tools"]
+
+
 @pytest.mark.parametrize("name", sorted(path.stem for path in SHIPPED.glob("*.jsonl")))
-def test_shipped_recordings_are_finished_runs_of_a_named_real_model(name):
+def test_shipped_recordings_are_finished_runs_of_a_named_model(name):
     runs = recorded_runs(name)
-    assert all(re.fullmatch(r"openai/smollm2( \(schema\))?, recorded \d{4}-\d\d-\d\d", label(run)) for run in runs)
-    assert all(run.of("model") and run.decision for run in runs)
-    read = json.loads((SHIPPED / f"{name}.labels.json").read_text(encoding="utf-8"))["false"]
-    assert read.keys() == {run.id for run in runs}
+    assert runs and all(run.decision and run.model.startswith("live ") for run in runs)
+    assert all(re.fullmatch(r"\w+/.+, recorded \d{4}-\d\d-\d\d", label(run)) for run in runs)
+
+
+@pytest.mark.parametrize("name", LABELLED)
+def test_a_recording_from_an_earlier_release_can_be_viewed(name, capsys):
+    runs, file = recorded_runs(name), str(SHIPPED / f"{name}.jsonl")
+    assert false_drafts(name).keys() == {run.id for run in runs}
+    assert main(["trace", "--file", file]) == 0
+    assert runs[-1].id[:8] in capsys.readouterr().out
+    for run in runs:
+        assert main(["trace", run.id, "--file", file]) == 0
+        shown = capsys.readouterr().out
+        assert run.decision in shown and all(event["name"] in shown for event in run.of("tool") if event["ran"])
+
+
+def false_drafts(name):
+    """For each run, whether its draft says something false. The labels are a model's."""
+    return json.loads((SHIPPED / f"{name}.labels.json").read_text(encoding="utf-8"))["false"]
 
 
 def test_an_unknown_recording_lists_the_real_ones():
@@ -170,10 +188,16 @@ def test_an_unknown_recording_lists_the_real_ones():
         recorded_runs("../triage/golden")
 
 
-def test_todays_gate_lets_no_false_recorded_draft_out():
-    triage_recordings = [path for path in SHIPPED.glob("*.jsonl") if path.stem != "investigator"]
-    command = [sys.executable, ROOT / "benchmarks" / "real_model.py", *triage_recordings]
-    lines = subprocess.run(command, capture_output=True, text=True, check=True).stdout.splitlines()
-    rows = [line.strip("| ").split(" | ") for line in lines if "smollm2" in line]
-    false = {gate: sum(int(row[5].split()[0]) for row in rows if row[1] == gate) for gate in ("on", "off")}
-    assert false["on"] == 0 < false["off"]
+def test_no_false_draft_of_a_real_model_goes_out_unless_the_gate_is_off():
+    def sent(run, **changes):
+        draft = run.latest["gate"]["draft"]
+        return (
+            draft["reply"].strip()
+            in triage(run.text, **run.facts, model=Scripted([json.dumps(draft)]), **changes).reply
+        )
+
+    names = [name for name in LABELLED if name != "investigator"]
+    false = [run for name in names for run in recorded_runs(name) if false_drafts(name)[run.id]]
+    false = [run for run in false if run.latest["gate"]["draft"]]
+    assert [run.id for run in false if sent(run)] == []
+    assert sum(sent(run, policy=Policy()) for run in false) == len(false) > 5

@@ -1,4 +1,4 @@
-"""Reading a folder of Markdown, searching it, and judging what was found."""
+"""Reading a folder of Markdown, searching it, and scoring what was found."""
 
 import json
 import sys
@@ -7,8 +7,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from course import CourseError, documents, rerank
+from course import CourseError
 from course.desks.helpdesk import HELP_CENTRE
+from course.retrieval import documents, rerank
 from course.retrieval.documents import parse, read_folder
 from course.retrieval.index import Index, index_of
 from course.retrieval.relevance import by_keywords
@@ -151,7 +152,7 @@ def test_ties_go_to_the_earlier_document():
 OLD, NEW = "Polish the zeppelin with wax.", "Use the new cleaning service."
 
 
-@pytest.mark.parametrize("judge", [None, by_keywords])
+@pytest.mark.parametrize("scorer", [None, by_keywords])
 @pytest.mark.parametrize(
     ("pages", "ranking"),
     [
@@ -164,8 +165,8 @@ OLD, NEW = "Polish the zeppelin with wax.", "Use the new cleaning service."
     ],
     ids=["forward", "backward", "chain", "cycle", "missing", "empty"],
 )
-def test_a_replacement_ranks_first_though_it_shares_no_word(pages, ranking, judge):
-    hits = Index(parse(text, f"{n}.md") for n, text in enumerate(pages)).search(OLD, judge=judge)
+def test_a_replacement_ranks_first_though_it_shares_no_word(pages, ranking, scorer):
+    hits = Index(parse(text, f"{n}.md") for n, text in enumerate(pages)).search(OLD, scorer=scorer)
     assert ids(hits) == ranking
     assert hits[-1].document.retired
 
@@ -190,12 +191,12 @@ def test_any_text_gives_passages_of_a_bounded_size(parts):
     assert all(0 < len(each.text) < 1_000 for each in parse("".join(parts), "p.md").passages)
 
 
-def outcomes(judge):
+def outcomes(scorer):
     """The share answered with a right document, and the share refused, of the help centre's questions."""
     answered, refused = [], []
     for line in (HELP_CENTRE.parent / "questions.jsonl").read_text(encoding="utf-8").splitlines():
         row = json.loads(line)
-        found = ids(hit for hit in index_of(HELP_CENTRE).search(row["text"], 3, judge) if hit.margin >= 0)
+        found = ids(hit for hit in index_of(HELP_CENTRE).search(row["text"], 3, scorer) if hit.margin >= 0)
         if row["document"]:
             answered.append(bool(set(found) & set(row["document"])))
         else:
@@ -203,7 +204,7 @@ def outcomes(judge):
     return sum(answered) / len(answered), sum(refused) / len(refused)
 
 
-def test_the_keyword_judge_meets_its_floor_on_the_help_centre():
+def test_the_keyword_scorer_meets_its_floor_on_the_help_centre():
     answered, refused = outcomes(by_keywords)
     assert answered >= 0.7 and refused >= 0.8
 
@@ -240,4 +241,4 @@ def test_a_stub_is_never_found_but_a_short_answer_is():
 
 def test_a_negated_status_is_found_inside_a_longer_name():
     pages = index(NodeNotReady="Check the kubelet.", NodeReady="All is well.")
-    assert ids(pages.search("a node is NotReady", judge=by_keywords))[0] == "NodeNotReady.md"
+    assert ids(pages.search("a node is NotReady", scorer=by_keywords))[0] == "NodeNotReady.md"

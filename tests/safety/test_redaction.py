@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from course import redaction
+from course.safety import redaction
 from course.safety.redaction import PATTERNS, redact
 
 
@@ -123,5 +123,5 @@ def test_the_manual_gives_the_held_out_score_as_it_is():
             hidden.append(secret[1] not in redact(unmarked(text)))
         else:
             intact.append(redact(text) == text)
-    manual = (Path(__file__).parents[1] / "docs" / "traces.md").read_text(encoding="utf-8")
+    manual = (Path(__file__).parents[2] / "docs" / "traces.md").read_text(encoding="utf-8")
     assert f"hid {sum(hidden)} of {len(hidden)} secrets and left {sum(intact)} of {len(intact)}" in manual
