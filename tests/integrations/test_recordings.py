@@ -175,7 +175,8 @@ def test_a_recording_from_an_earlier_release_can_be_viewed(name, capsys):
     for run in runs:
         assert main(["trace", run.id, "--file", file]) == 0
         shown = capsys.readouterr().out
-        assert run.decision in shown and all(event["name"] in shown for event in run.of("tool") if event["ran"])
+        assert run.decision in shown.casefold() and run.reply.strip()[:20] in shown
+        assert all(event["name"] in shown for event in run.of("tool") if event["ran"])
 
 
 def false_drafts(name):
