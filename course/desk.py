@@ -39,8 +39,12 @@ class Desk:
     form: type[Draft] | None = None
     context: Callable[[Run], list[Message]] | None = None
     steps: Steps | None = None
-    writer: Writer | None = None
+    writer: Writer | None = None  # With templates, it is given what they wrote.
     watch: Listener | None = None  # A caller's own `watch` is told after this one.
+
+    def __post_init__(self) -> None:
+        if self.templates and (strays := self.templates.records.keys() - {as_tool(each).name for each in self.tools}):
+            raise CourseError(f"There is a template for {min(strays)!r}, which is not a tool of this desk.")
 
     def __call__(self, text: str, *, home: str | Path | None = None, **given: Any) -> Run:
         """Handle one message. `given` holds any of the desk's `facts`, and the arguments of `agent`."""
@@ -55,17 +59,26 @@ class Desk:
         `faults` names those to switch on. `home` is a folder to use in place of COURSE_HOME. `own_words` lets the
         model write the answer, under a judge. `changes` replace the agent's settings, such as `model` or `policy`.
         """
-        settings = {each.name: getattr(self, each.name) for each in fields(Agent) if each.name in vars(self)}
+        known = {each.name for each in fields(Agent)}
+        if strays := changes.keys() - known:
+            raise TypeError(f"The desk {self.name} has no fact or setting called {min(strays)!r}.")
+        settings = {name: value for name, value in vars(self).items() if name in known}
         settings["model"] = Planner(self.stand_in)
         settings["trace"] = Path(home, default_trace().name) if home else default_trace()
         if self.templates:
             gated = changes.get("policy") != Policy()  # Only a caller switches it off. A desk may just have no rules.
             settings |= self.templates.settings(changes.pop("policy", self.policy), self.steps, own_words, gated)
+            if self.writer:
+                settings["writer"] = partial(_in_turn, settings["writer"], self.writer)
         settings |= changes
         settings["tools"] = with_faults(settings["tools"], self.faults, faults)
         if self.watch and settings["watch"] is not self.watch:
             settings["watch"] = partial(_tell, [self.watch, settings["watch"]])
         return Agent(**settings)
+
+
+def _in_turn(first: Writer, then: Writer, outcome: dict[str, Any], draft: Draft | None, run: Run) -> dict[str, Any]:
+    return then(first(outcome, draft, run), draft, run)
 
 
 def _tell(listeners: Iterable[Listener | None], event: Any) -> None:

@@ -21,6 +21,10 @@ from course.run import Run, cut
 from course.safety.judge import objection, verdict
 from course.tools import Dispatcher
 
+REMINDER = """\
+The message was: "{message}"
+Call a tool if you need one. Otherwise end now, citing the one result that helps most with each problem."""
+
 CONFIRM = """\
 <page>
 {page}
@@ -79,7 +83,7 @@ class Templates:
     # For each tool, how its result is put into words. The reply keeps this order.
     records: Mapping[str, Callable[[Any, Run], Iterable[Part]]]
     # The first of each decision is its default. The first of all is for a message that nothing answers.
-    stock: tuple[Stock, ...]
+    stock: Sequence[Stock]
     # Given the selected parts: the calls that code must make before they can go out.
     lookups: Callable[[list[Part], Run], Iterable[Call]] = lambda selected, run: ()
     # Given the selected parts and all of them: those that must not be left out.
@@ -90,7 +94,7 @@ class Templates:
     def settings(self, policy: Policy, steps: Steps | None, own_words: bool, gated: bool) -> dict[str, Any]:
         """The `Agent` settings that put these templates to work."""
         return {
-            "form": _form(self.stock, own_words),
+            "form": _form(tuple(self.stock), own_words),
             "steps": partial(self.select, steps or Agent.loop) if gated else steps,
             "policy": policy.adding(on_draft=[self.selection_holds]) if gated else policy,
             "writer": partial(self.write, own_words=own_words) if gated else self.write_ungated,
@@ -101,7 +105,8 @@ class Templates:
     def parts(self, run: Run) -> list[Part]:
         """All that this run could say, in the order in which a reply would."""
         recent = {event.get("evidence") for event in run.events[run.last_message_at :]}
-        results = [event for event in run.of("tool") if event["status"] == "ok"]
+        # Of two results of the same call, the older is out of date.
+        results = {(e["name"], str(e["arguments"])): e for e in run.of("tool") if e["status"] == "ok"}.values()
         found = []
         for tool, template in self.records.items():
             for event in (each for each in results if each["name"] == tool):
@@ -113,6 +118,8 @@ class Templates:
 
     def select(self, steps: Steps, agent: Agent, model: Model, door: Dispatcher, run: Run) -> Ending:
         """Run the steps. Then confirm what the scorer doubts, and make the lookups that the selection needs."""
+        if run.events[-1]["kind"] == "tool":  # After a page of lookups, a small model has lost sight of the message.
+            run.record("note", text=REMINDER.format(message=cut(run.last_message, 400)), reminder=True)
         stop, draft = steps(agent, model, door, run)
         if draft is None or draft.decision != "answer":
             return stop, draft

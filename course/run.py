@@ -63,8 +63,14 @@ class Run:
     def _absorb(self, event: Event) -> None:
         self.id = event["run"]
         self.events.append(event)
+        if event["kind"] == "model":
+            self.turns += 1
+            self.spent["model_calls"] += 1
+            self.spent["tokens"] += event["input_tokens"] + event["output_tokens"]
+        if "question" in event and event["kind"] != "end":  # Asked on the side, outside the conversation.
+            return
         self.latest[event["kind"]] = event  # type: ignore[literal-required]
-        if event["kind"] != "gate" and "question" not in event and (event["kind"] != "resume" or event["text"]):
+        if event["kind"] != "gate" and (event["kind"] != "resume" or event["text"]):
             self.unread = None
         match event["kind"]:
             case "start" | "resume":
@@ -75,11 +81,6 @@ class Run:
                 self.proposal = None
                 self.latest.pop("end", None)
             case "model":
-                self.turns += 1
-                self.spent["model_calls"] += 1
-                self.spent["tokens"] += event["input_tokens"] + event["output_tokens"]
-                if "question" in event:  # It was asked on the side, and is no part of the conversation.
-                    return
                 if not event["estimated"]:  # The provider's count corrects an estimate that ran low.
                     self.context_tokens = max(self.context_tokens, event["input_tokens"])
                 self.call_ids.update(call["id"] for call in event["calls"])
@@ -136,8 +137,7 @@ class Run:
         """The calls of the model's last turn that have no result, because the process was killed."""
         answered = {event["id"] for event in self.of("tool") if event["by"] == "model"}
         turn: Event = self.latest.get("model", {})
-        calls = () if "question" in turn else turn.get("calls", ())  # A question on the side offers no tools.
-        return [_sendable(call) for call in calls if call["id"] not in answered]
+        return [_sendable(call) for call in turn.get("calls", ()) if call["id"] not in answered]
 
     @property
     def facts(self) -> dict[str, Any]:

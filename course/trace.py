@@ -89,6 +89,7 @@ class ToolEvent(_ToolCall):
 class NoteEvent(_Common):
     text: str
     feedback: NotRequired[str]
+    reminder: NotRequired[bool]
 
 
 class StageEvent(_Common):

@@ -22,6 +22,6 @@ def recording(question: str, passages: tuple[str, ...]) -> list[float]:
 with TemporaryDirectory() as home:
     for line in (RECORDING.parent / "questions.jsonl").read_text(encoding="utf-8").splitlines():
         text = json.loads(line)["text"]
-        index.search(text, judge=reranker(recording))
-        ask(text, index, judge=reranker(recording), home=Path(home))  # The desk may search for a part of it.
+        index.search(text, scorer=reranker(recording))
+        ask(text, index, scorer=reranker(recording), home=Path(home))  # The desk may search for a part of it.
 RECORDING.write_text(json.dumps({"format": FORMAT, "model": MODEL, "scores": scores}) + "\n", encoding="utf-8")

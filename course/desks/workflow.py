@@ -5,11 +5,10 @@ The model is asked twice: which incident is meant, and what to cite. Code takes 
 
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 from typing import Any
 
-from course.agent import Agent, Ending, Writer
+from course.agent import Agent, Ending
 from course.budget import Budget
 from course.desk import Desk
 from course.desks.common import unanswered
@@ -98,8 +97,8 @@ def evidence_suffices(run: Run) -> Finding | None:
     return None
 
 
-def naming_the_stage(write: Writer, outcome: dict[str, Any], draft: Draft | None, run: Run) -> dict[str, Any]:
-    return write(outcome, draft, run) | {"failed_stage": _stage(run) if outcome["reasons"] else None}
+def naming_the_stage(outcome: dict[str, Any], draft: Draft | None, run: Run) -> dict[str, Any]:
+    return outcome | {"failed_stage": _stage(run) if outcome["reasons"] else None}
 
 
 POLICY = Policy(on_run=(security_report, has_a_plan, lookups_answered, evidence_suffices), on_call=(ROLES.role_allows,))
@@ -107,13 +106,16 @@ POLICY = Policy(on_run=(security_report, has_a_plan, lookups_answered, evidence_
 
 def desk_for(caller: Caller) -> Desk:
     tools = [tool for tool in tools_for(caller) if not tool.writes]
+    on_call = templates_for("sre")
+    records = {tool: template for tool, template in on_call.records.items() if tool != "save_note"}
     return Desk(
         name="workflow",
         instructions=INSTRUCTIONS,
         tools=tools,
         steps=stages,
         policy=POLICY,
-        templates=replace(templates_for("sre"), lookups=lambda selected, run: ()),  # The stages make every lookup.
+        templates=replace(on_call, records=records, lookups=lambda selected, run: ()),  # The stages make every lookup.
+        writer=naming_the_stage,
         stand_in=plan,
         faults=faults_for(tools),
         facts={"user": caller.user, "role": caller.role},
@@ -128,9 +130,7 @@ def workflow(
 
     The arguments are those of `oncall`.
     """
-    desk = desk_for(caller_of(user, role, home, text, changes))
-    agent = desk.agent(home=home, **changes)
-    return replace(agent, writer=agent.writer and partial(naming_the_stage, agent.writer)).run(text, **desk.facts)
+    return desk_for(caller_of(user, role, home, text, changes))(text, home=home, **changes)
 
 
 # What plays the model offline.

@@ -55,7 +55,7 @@ def _rows(event: Event, draft: dict[str, Any], longest: int) -> Iterator[Row]:
             yield Row(event["by"].capitalize(), signature(event), f"→ {_shortened(found)}", tone)
         case "stage":
             yield Row("Stage", event["name"])
-        case "note":
+        case "note" if "reminder" not in event:  # A reminder only repeats the first row.
             yield Row("Code", f"tells the model: {event['text']}")
         case "error":
             yield Row("Model", "failed", event["error"], "bad")

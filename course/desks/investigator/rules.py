@@ -8,8 +8,8 @@ from course.desks.investigator.checks import sound_check
 from course.desks.investigator.claims import Claim, Rejected, fault_in, verified
 from course.desks.investigator.context import summaries
 from course.desks.investigator.diagnosis import Confidence, Diagnosis, diagnose
+from course.desks.investigator.observations import observations
 from course.desks.investigator.report import Report, as_text, gaps
-from course.desks.investigator.stand_in import observations
 from course.policy import Draft, Finding, Policy
 from course.run import Run
 from course.safety.judge import objection

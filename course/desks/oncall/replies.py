@@ -62,7 +62,7 @@ def logs(lines: list[Record], run: Run) -> Iterator[Part]:
     for line in lines:
         yield Part(f'Log of {line["service"]}, {line["time"]}, {line["level"]}: "{line["message"]}"', record=line)
     if not lines:
-        yield Part("The log search found no lines.")
+        yield Part("One search of the logs found nothing.")
 
 
 def runbook(book: Record, run: Run, passage: bool = False) -> Iterator[Part]:

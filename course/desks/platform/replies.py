@@ -53,7 +53,7 @@ def incident(row: Record, run: Run) -> Iterator[Part]:
 
 
 def incidents(rows: list[Record], run: Run) -> Iterator[Part]:
-    yield from [part for row in rows for part in incident(row, run)] or [Part("No incident has that status.")]
+    yield from [part for row in rows for part in incident(row, run)] or [Part("One search of the incidents found nothing.")]
 
 
 def deploys(rows: list[Record], run: Run) -> Iterator[Part]:
@@ -61,7 +61,7 @@ def deploys(rows: list[Record], run: Run) -> Iterator[Part]:
         what = f"{row['service']} {row['version']} in {row['environment']}, {row['time']}, {row['status']}"
         yield Part(f'Deploy {row["id"]} ({what}): "{row["summary"]}"', row["id"], record=row)
     if not rows:
-        yield Part("No deploy is recorded.")
+        yield Part("One search of the deploy history found nothing.")
 
 
 def is_missing(part: Part) -> bool:
