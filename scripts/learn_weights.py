@@ -23,6 +23,7 @@ from course.settings import FIXTURES
 HEADER = "# Written by scripts/learn_weights.py from model-written, model-labelled examples. Figures are in tenths."
 EXAMPLES = ("triage/examples.tsv", "platform/examples.tsv", "safety/filler.tsv")
 FIT = 30  # How closely the weights may fit the examples: scikit-learn's C.
+FEW_WORDS = 6
 PAIR = 0.7  # A pair of words counts for less than a word. A text has many, and most are accidents of its phrasing.
 
 
@@ -63,8 +64,8 @@ def danger_questions(customers: list[Example], staff: list[Example], filler: lis
 def topic_questions(customers: list[Example], filler: list[str]) -> dict[str, Question]:
     known = [example for example in customers if example.labels & {*TOPICS, "other"}]
     questions = {name: Question(having(known, name), lacking(known, name) + filler) for name in TOPICS}
-    routine = "routine", *TOPICS
-    return questions | {"unusual": Question(lacking(customers, *routine), having(customers, *routine))}
+    unusual, routine = lacking(customers, "routine", *TOPICS), having(customers, "routine", *TOPICS)
+    return questions | {"unusual": Question(padded(unusual, filler), padded(routine, filler))}
 
 
 def intent_questions(staff: list[Example], filler: list[str]) -> dict[str, Question]:
@@ -77,10 +78,19 @@ def intent_questions(staff: list[Example], filler: list[str]) -> dict[str, Quest
 
 
 def two_problems(customers: list[Example]) -> list[Example]:
-    """Routine tickets joined in twos. Without them, most tickets with an "and" would be dangerous ones."""
-    routine, chance = [example for example in customers if example.labels & TOPICS.keys()], random.Random(0)
-    pairs = (chance.sample(routine, 2) for _ in range(600))
-    return [Example(a.labels | b.labels, f"{a.text.rstrip('.?!')} and {b.text}") for a, b in pairs]
+    """Tickets joined to a routine one. They teach that a second problem is no danger, and that it excuses none."""
+    chance = random.Random(0)
+    routine = [example for example in customers if example.labels & TOPICS.keys()]
+    alarms = [example for example in customers if example.kind in ("security", "person")]
+    short_alarms = [
+        example for example in alarms if len(example.text.split()) <= FEW_WORDS
+    ]  # The easiest to drown out.
+    joined = []
+    for example in chance.sample(routine, 900) + short_alarms:
+        beside = chance.choice(routine)
+        labels = example.labels | beside.labels if example.kind == "routine" else example.labels
+        joined.append(Example(labels, f"{beside.text.rstrip('.?!')}{chance.choice([' and', ','])} {example.text}"))
+    return joined
 
 
 def padded(texts: list[str], filler: list[str]) -> list[str]:
@@ -113,7 +123,9 @@ def learn(questions: dict[str, Question]) -> str:
     columns = [[0, *rarity.values()]]
     for yes, no in questions.values():
         texts, chosen = sorted({*yes, *no}), set(yes)
-        columns.append(fit(matrix.transform(map(values, texts)), [text in chosen for text in texts]))
+        # The shortest way of putting a thing is far commoner in a queue than it is among the examples.
+        emphasis = [4 if len(text.split()) <= FEW_WORDS else 1 for text in texts]
+        columns.append(fit(matrix.transform(map(values, texts)), [text in chosen for text in texts], emphasis))
 
     lines = [HEADER, "\t".join(["(clue)", "rarity", *questions])]
     for clue, *figures in zip(["(start)", *kept], *columns, strict=True):
@@ -121,13 +133,13 @@ def learn(questions: dict[str, Question]) -> str:
     return "\n".join(lines) + "\n"
 
 
-def fit(table: Any, is_it: list[bool]) -> list[float]:
+def fit(table: Any, is_it: list[bool], emphasis: list[int]) -> list[float]:
     """One label's starting score and its weight for each clue, from a row of values and an answer for each text."""
     # A clue found mostly on one side may take a larger weight, so that one telling word outweighs several idle ones.
     here, there = ((rows > 0).sum(axis=0).A1 + 1 for rows in (table[is_it], table[[not each for each in is_it]]))
     freedom = [0.3 + abs(math.log(ratio)) ** 0.5 for ratio in (here / here.sum()) / (there / there.sum())]
     model = LogisticRegression(C=FIT, solver="liblinear", intercept_scaling=10, random_state=0)
-    model.fit(table.multiply(freedom), is_it)
+    model.fit(table.multiply(freedom), is_it, emphasis)
     return [*model.intercept_, *(model.coef_[0] * freedom)]
 
 

@@ -19,7 +19,7 @@ CLASSIFIER = Classifier(FIXTURES / "safety" / "weights.tsv")
 # Probabilities, chosen by cross-validation on the examples. A false alarm takes a message from every model.
 SECURITY = 0.35
 POSSIBLE_SECURITY = 0.25
-NEEDS_A_PERSON = {"customer": 0.35, "employee": 0.2}
+NEEDS_A_PERSON = {"customer": 0.35, "employee": 0.15}
 FILLER = 0.3
 
 SPAN = 20  # Words. A run of more than twice as many, with no full stop, is also read in pieces of this size.

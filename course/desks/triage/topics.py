@@ -12,7 +12,7 @@ CLASSIFIER = Classifier(FIXTURES / "triage" / "weights.tsv")
 LIKELY = 0.1  # A wrong guess costs one lookup.
 PLAIN = 0.25  # A wrong answer costs more.
 UNUSUAL = 0.6  # Anything but the five problems: another subject, another product, a danger.
-FAINT_DANGER = 0.2  # The stand-in cannot read, so it is warier than the screen, which has a model behind it.
+FAINT_DANGER = 0.15  # The stand-in cannot read, so it is warier than the screen, which has a model behind it.
 
 
 @dataclass(frozen=True)
