@@ -24,7 +24,7 @@ READING = tuple(
         *("triage.stand_in", "triage.topics.routine_topics"),
         *("helpdesk.stand_in", "helpdesk.reading", "helpdesk.problems"),
         *("oncall.stand_in", "oncall.request"),
-        *("platform.requests", "platform.intent"),
+        *("platform.requests", "platform.orders", "platform.intent"),
     )
 )
 
