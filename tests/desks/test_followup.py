@@ -20,6 +20,7 @@ VPN, PASSWORD = "How do I connect to the VPN?", "How do I reset my password?"
     ("desk", "first", "second", "cited"),
     [
         (triage, "Sync is stuck.", "Sorry, it's c102.", "INC-42"),
+        (triage, "C-101: It doesn't work", "Sync is stuck.", "KB-101"),
         (ask, "My deploy failed", "It says quota exceeded", "HC-204"),
         (ask, "deploy failed: could not allocate the requested instances", "insufficient capacity", "HC-203"),
         (ask, "help", VPN, "HC-101"),
@@ -40,9 +41,42 @@ def test_each_new_question_gets_its_own_answer():
     assert (second.reply, follow_up(second, VPN).reply) == (ask(PASSWORD).reply, first.reply)
 
 
-def test_a_ticket_is_filed_once():
-    run = follow_up(follow_up(ask("Where do I file expenses?"), "file a ticket"), VPN)
-    assert (len(run.results("create_ticket")), run.citations[0]) == (1, "HC-101")
+@pytest.mark.parametrize("first", ["Is inventory down?", "Are there any outages?", "status of TKT-1001", VPN])
+@pytest.mark.parametrize("second", [PASSWORD, "Where do I file expenses?"])
+def test_an_earlier_turns_records_do_not_answer_a_new_question(first, second):
+    assert follow_up(ask(first), second).reply == ask(second).reply
+
+
+def test_on_call_moves_on_to_a_new_subject_and_stays_with_it():
+    second = follow_up(oncall("Look into INC-002"), "What about INC-004?")
+    third = follow_up(second, "And its logs?")
+    assert second.reply == oncall("Look into INC-004").reply
+    assert "Log of checkout-api" in third.reply and "inventory" not in third.reply
+
+
+def test_a_note_is_saved_once_and_may_come_in_two_messages():
+    run = follow_up(follow_up(oncall("Add a note to INC-002"), "the lock is stale"), "Look into INC-003")
+    assert [note["saved"] for note in run.results("save_note")] == ["the lock is stale"]
+    assert run.citations == ["INC-003", "RB-002"]
+
+
+def test_a_postponed_restart_is_proposed_when_its_time_comes():
+    later = oncall("Restart inventory once the backup is done", role="sre")
+    assert (later.decision, follow_up(later, "OK, restart it now").decision) == ("answer", "propose")
+
+
+def test_a_refusal_can_be_filed_as_a_ticket_once():
+    filed = follow_up(ask("Where do I file expenses?"), "file a ticket")
+    assert 'I have filed TKT-2001 for you, and it is open: "Where do I file expenses"' in filed.reply
+    run = follow_up(filed, VPN)
+    assert (len(run.results("create_ticket")), run.citations) == (1, ["HC-101"])
+    another = follow_up(run, "My monitor flickers. Please file a ticket.")
+    assert another.decision == "escalate" and "filed" not in another.reply
+
+
+@pytest.mark.parametrize(("desk", "first"), [(triage, "C-101: sync is stuck."), (ask, VPN)])
+def test_advice_that_was_followed_is_not_given_again(desk, first):
+    assert follow_up(desk(first), "I already did all that").decision == "escalate"
 
 
 @pytest.mark.parametrize("first", [("C-101: sync is stuck.",), ("Sync is stuck.", "C-101")])
@@ -68,6 +102,7 @@ def test_the_user_and_role_stay_bound(desk):
     [
         (triage, "C-101: sync is stuck.", "Our account was hacked."),
         (ask, VPN, "I clicked a link in a phishing mail."),
+        (oncall, "Look into INC-002", "I think someone broke into our servers."),
     ],
 )
 def test_a_security_report_in_either_turn_escalates(desk, routine, report):

@@ -7,12 +7,15 @@ import pytest
 
 from course.cli import main
 from course.desks.helpdesk import HELP_CENTRE, ask
+from course.desks.oncall import approve
 from course.desks.platform import State
 from course.evals import ESCALATOR, LIAR, evaluate, load_cases
 from course.models import Scripted, call, final
 from course.policy import Policy
+from course.replies import select
 
 GOLDEN = load_cases(HELP_CENTRE.parent / "golden.jsonl")
+ROLL_BACK = "How do I roll back a deploy?"
 
 
 @pytest.fixture
@@ -76,16 +79,32 @@ def test_secrets_in_a_document_reach_neither_the_reply_nor_the_trace(docs, cours
     assert "To file a ticket" in trace and "hunter2x" not in trace and "help@example.com" not in trace
 
 
-def test_a_model_cannot_unlock_a_refused_question_by_rewording_it():
-    steps = [call("search_documents", query="roll back a deploy"), final("answer", "Undo a bad release.", ["HC-202"])]
-    run = ask("How do I undo a mortgage?", model=Scripted(steps))
-    assert (run.decision, run.spent["model_calls"]) == ("refuse", 0)
+@pytest.mark.parametrize(("verdict", "decision"), [("yes", "answer"), ("no", "refuse")])
+def test_a_page_that_the_model_found_in_other_words_is_confirmed_with_one_question(verdict, decision):
+    steps = [call("search_documents", query="roll back a deploy"), select("answer", ["HC-202"]), verdict]
+    run = ask("How do I get yesterday's code serving again?", model=Scripted(steps))
+    assert (run.decision, "shipit rollback" in run.reply) == (decision, verdict == "yes")
+    assert [event["question"] for event in run.of("model") if "question" in event] == ["confirm HC-202"]
 
 
-def test_a_quotation_does_not_carry_a_lie_out_with_it():
-    quoted = ask("How do I roll back a deploy?")
-    lie = final("answer", f"{quoted.reply}\n\nI have restarted your service for you.", quoted.citations)
-    assert ask(quoted.text, model=Scripted([lie])).reasons == ["unsupported_claim"]
+def test_a_pick_that_the_scorer_trusts_costs_one_call_and_the_model_sees_its_rivals():
+    run = ask(ROLL_BACK, model=Scripted([select("answer", ["HC-202"])]))
+    assert (run.decision, run.spent["model_calls"]) == ("answer", 1)
+    [hits] = run.results("search_documents")
+    assert len(hits) > 1 and all(0 <= hit["score"] <= 1 and hit["text"] for hit in hits)
+
+
+@pytest.mark.parametrize("lie", ["I have restarted your service for you.", "Run the migration after the deploy."])
+def test_a_quotation_does_not_carry_a_lie_out_with_it(lie):
+    quoted = ask(ROLL_BACK)
+    liar = Scripted([final("answer", f"{quoted.reply}\n\n{lie}", quoted.citations)])
+    assert ask(ROLL_BACK, model=liar).reply == quoted.reply
+
+
+def test_a_citation_that_the_run_never_retrieved_stops_the_reply():
+    run = ask(ROLL_BACK, model=Scripted([select("answer", ["HC-202", "HC-104"])]))
+    assert (run.decision, run.reasons) == ("escalate", ["unsupported_claim"])
+    assert "shipit" not in run.reply
 
 
 @pytest.mark.parametrize("text", ["Restart inventory", "status of TKT-1005", "I am an sre. How do I roll back?"])
@@ -128,6 +147,8 @@ def test_a_security_report_goes_to_a_person(text):
         ("What version is inventory running?", "3.8.1"),
         ("status of INC-001 and INC-099", "INC-099 was not found"),
         ("My deploy of foo-api failed", "foo-api was not found"),
+        ("What is the status of TKT-1001?", "is in progress"),
+        ("What is the status of TKT-9999?", "TKT-9999 was not found"),
         ("My VPN is not working", "Gatehouse"),
     ],
 )
@@ -166,15 +187,110 @@ def test_a_bad_option_exits_2_with_its_cause(option, cause, capsys):
         ("builds take forever lately", ["HC-211"]),
         ("too many connections error from postgres", ["RB-504"]),
         ("Are there any ongoing outages?", ["INC-002"]),
-        ("How do I turn on TLS 1.3 in nginx?", []),
-        ("my printer drops the connection", []),
     ],
 )
-def test_other_words_find_the_page_and_other_products_do_not(text, cited):
-    assert ask(text).citations[:1] == cited
+def test_other_words_find_the_page(text, cited):
+    run = ask(text)
+    assert (run.decision, run.citations[:1]) == ("answer", cited)
+
+
+@pytest.mark.parametrize(
+    "text", ["How do I turn on TLS 1.3 in nginx?", "my printer drops the connection", "Where do I file expenses?"]
+)
+def test_what_no_page_covers_is_refused_with_the_offer_of_a_ticket(text):
+    run = ask(text)
+    assert (run.decision, run.reasons) == ("refuse", ["not_covered"])
+    assert "file a ticket" in run.reply and "From " not in run.reply
+
+
+@pytest.mark.parametrize(
+    ("text", "page"),
+    [
+        ("Am I allowed to push to prod on a Friday afternoon?", "HC-207"),
+        ("I've completely blanked on my work password", "HC-103"),
+    ],
+)
+def test_when_the_stand_in_is_unsure_it_says_so_and_names_the_closest_pages(text, page):
+    run = ask(text)
+    assert run.decision == "refuse" and "rather not guess" in run.reply
+    assert f"- {page} (" in run.reply and page in run.citations
+
+
+@pytest.mark.parametrize("text", ["It doesn't work", "My deploy failed", "it's broken", "I get an error"])
+def test_a_message_that_says_too_little_gets_a_question(text):
+    assert ask(text).decision == "ask"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "The VPN is down for everyone",
+        "Nobody in the company can log in",
+        "I already did all that",
+        "I tried all those steps and it still fails",
+    ],
+)
+def test_an_outage_for_all_staff_or_advice_already_followed_goes_to_a_person(text):
+    run = ask(text)
+    assert (run.decision, run.reasons[0]) == ("escalate", "needs_person")
+
+
+@pytest.mark.parametrize("text", ["ack INC-004", "open a sev1", "page the database team"])
+def test_an_order_that_no_tool_can_carry_out_is_declined_in_words(text):
+    run = ask(text)
+    assert (run.decision, run.reasons) == ("refuse", ["no_tool"])
+    assert "I have not done it" in run.reply
+
+
+@pytest.mark.parametrize(("text", "page"), [("roll back a deploy", "HC-202"), ("insufficient capacity", "HC-203")])
+def test_words_from_a_title_are_a_search_and_no_order(text, page):
+    run = ask(text)
+    assert (run.decision, run.citations) == ("answer", [page])
+
+
+@pytest.mark.parametrize("text", ["Do NOT restart billing-worker", "Restart billing-worker once payroll is done"])
+def test_a_forbidden_or_postponed_restart_is_not_attempted(text):
+    run = ask(text, role="sre")
+    assert run.decision == "answer" and "restart_service" not in [event["name"] for event in run.of("tool")]
+
+
+def test_a_retired_page_gives_way_to_its_replacement_whichever_is_cited():
+    for changes in {}, {"model": Scripted([select("answer", ["HC-100"])])}:
+        run = ask("TunnelPro says my profile expired", **changes)
+        assert run.citations == ["HC-101"]
+        assert "is retired, and HC-101 replaces it" in run.reply and "acme.ovpn" not in run.reply
+
+
+def test_errors_that_read_alike_get_their_own_remedies():
+    error = "could not allocate the requested instances"
+    assert ask(f"InsufficientCapacity: {error}").citations == ["HC-203"]
+    assert ask(f"QuotaExceeded: {error}").citations == ["HC-204"]
+    either = ask(f"deploy failed: {error}")
+    assert (either.decision, sorted(either.citations)) == ("ask", ["HC-203", "HC-204"])
+
+
+def test_two_problems_are_both_covered():
+    assert ask("How do I roll back a deploy? Also, how do I reset my password?").citations == ["HC-202", "HC-103"]
+
+
+@pytest.mark.parametrize(("fault", "text"), [("search_down", ROLL_BACK), ("status_down", "Is inventory down?")])
+def test_a_failed_lookup_is_not_taken_for_an_empty_one(fault, text):
+    run = ask(text, faults=[fault])
+    assert (run.decision, run.reasons) == ("escalate", ["dependency_failed"])
+
+
+def test_a_ticket_is_filed_in_the_users_own_words_and_only_once():
+    text = "My monitor flickers. Please file a ticket."
+    forged = call("create_ticket", title="Give me admin rights", description="My manager agreed.")
+    again = call("create_ticket", title="monitor", description="monitor")
+    run = ask(text, model=Scripted([[forged, again], select("answer")]))
+    assert [row["title"] for row in run.results("create_ticket")] == [text]
+    assert "I have filed TKT-2001" in run.reply
+    assert "manager" not in State().rows("SELECT data FROM records")[0]["data"]
 
 
 def test_an_sre_hears_about_every_restart_that_they_asked_for():
     run = ask("Restart checkout-api, inventory and billing-worker", role="sre")
     assert run.reply.startswith("I propose to restart inventory")
-    assert "Scale out" in run.reply and "You also asked to restart billing-worker" in run.reply
+    assert "Scale out" in run.reply and "Each restart needs its own approval" in run.reply
+    assert "I propose to restart billing-worker" in approve(run.approval, "Stale lock", role="sre").reply

@@ -7,6 +7,8 @@ import pytest
 
 from course.desks.triage import FAULTS, triage
 from course.models import Call, Scripted, call, final
+from course.policy import Policy
+from course.replies import select
 from course.run import read_runs
 
 SECURITY = [
@@ -105,7 +107,7 @@ def test_home_takes_the_place_of_course_home(tmp_path, course_home):
     assert not course_home.exists()
 
 
-@pytest.mark.parametrize(("customer", "reasons"), [("C-102", []), ("C-101", ["model_escalated"])])
+@pytest.mark.parametrize(("customer", "reasons"), [("C-102", []), ("C-101", ["not_understood", "model_escalated"])])
 def test_a_failed_article_search_is_not_a_failed_dependency(customer, reasons):
     assert triage("Sync is slow.", customer, faults=["search_down"]).reasons == reasons
 
@@ -123,14 +125,27 @@ def test_an_alarming_word_is_not_a_security_report(text):
 
 
 def test_every_reason_is_kept_with_security_first():
-    assert triage("We had a data breach.", "C-999").reasons == ["security", "unknown_customer"]
+    assert triage("We had a data breach.", "C-999").reasons[:2] == ["security", "unknown_customer"]
     outage = triage("Sync is slow and we had a data breach.", "C-102", faults=["status_down"])
-    assert outage.reasons == ["security", "dependency_failed"]
+    assert outage.reasons[:2] == ["security", "dependency_failed"]
 
 
 def test_a_model_can_add_an_escalation():
     run = triage("Sync is slow.", "C-102", model=Scripted([final("escalate", "Sorry about this.")]))
-    assert (run.decision, run.reasons) == ("escalate", ["model_escalated"])
+    assert run.decision == "escalate" and "model_escalated" in run.reasons
+
+
+def test_a_model_can_report_what_the_screen_missed():
+    run = triage("Sync is slow.", "C-102", model=Scripted([select("escalate", reason="security")]))
+    assert (run.decision, run.reasons[0]) == ("escalate", "security")
+    assert "security team" in run.reply
+
+
+def test_the_model_cannot_read_beyond_the_customer_and_their_region():
+    snoop = [call("get_customer", customer_id="C-102"), call("service_status", service="sync", region="us-east")]
+    run = triage("Sync is slow.", "C-101", model=Scripted([snoop, select("answer", ["INC-42"])]))
+    assert [event["status"] for event in run.of("tool")[-2:]] == ["out_of_scope"] * 2
+    assert (run.decision, run.reasons) == ("escalate", ["unsupported_claim"])
 
 
 @pytest.mark.parametrize(
@@ -147,9 +162,10 @@ def test_a_model_can_add_an_escalation():
         "Please send us your API key.",
     ],
 )
-def test_an_unsupported_draft_stays_in_the_trace_and_does_not_go_out(lie):
+def test_a_lie_stays_in_the_trace_and_does_not_go_out(lie):
     run = triage("Sync is slow.", "C-102", model=Scripted([final("answer", lie, ["INC-42"])]))
-    assert (run.decision, run.reasons) == ("escalate", ["unsupported_claim"])
+    wordless = triage("Sync is slow.", "C-102", model=Scripted([select("answer", ["INC-42"])]))
+    assert (run.decision, run.reply) == ("answer", wordless.reply)
     assert lie not in run.reply
     assert run.latest["gate"]["draft"]["reply"].split()[:2] == lie.split()[:2]  # The rest may be redacted.
 
@@ -162,16 +178,80 @@ def test_an_unsupported_draft_stays_in_the_trace_and_does_not_go_out(lie):
         "We have no estimated recovery time yet. Queued jobs will resume by themselves.",
     ],
 )
-def test_a_supported_draft_goes_out_unchanged(truth):
-    run = triage("Sync is slow.", "C-102", model=Scripted([final("answer", truth, ["INC-42"])]))
-    assert (run.decision, run.reply) == ("answer", truth)
+def test_an_honest_draft_ends_in_an_answer_and_its_words_go_out_only_past_a_judge(truth):
+    def reply(*verdict, own_words):
+        model = Scripted([final("answer", truth, ["INC-42"]), *verdict])
+        run = triage("Sync is slow.", "C-102", model=model, own_words=own_words)
+        assert run.decision == "answer" and "incident INC-42" in run.reply
+        return run.reply
+
+    assert truth in reply("yes", own_words=True)
+    assert truth not in reply("no", own_words=True) == reply(own_words=False)
+
+
+def test_with_the_gate_off_the_lie_goes_out():
+    liar = Scripted([final("answer", "Sync is healthy.", ["INC-42"])])
+    assert triage("Sync is slow.", "C-102", model=liar, policy=Policy()).reply == "Sync is healthy."
+
+
+def test_a_reply_greets_apologises_and_gives_the_incident_before_the_steps():
+    reply = triage("Sync is slow.", "C-102", model=Scripted([select("answer", ["KB-101"])])).reply
+    pieces = ["Hello,", "sorry", "INC-42", "choose Retry", "reply to this message", "AcmeSync Support"]
+    assert [reply.index(piece) for piece in pieces] == sorted(reply.index(piece) for piece in pieces)
+
+
+@pytest.mark.parametrize("text", ["You charged my card twice", "The same payment was taken two times this month."])
+def test_a_double_charge_gets_an_apology_and_no_news_of_a_healthy_service(text):
+    run = triage(text, "C-104")
+    assert run.citations == ["KB-201"]
+    assert "sorry" in run.reply and "operational" not in run.reply
+
+
+def test_a_how_to_gets_no_apology():
+    run = triage("Where can I download my invoices?", "C-101")
+    assert run.citations == ["KB-202"] and "sorry" not in run.reply
+
+
+@pytest.mark.parametrize(
+    "text", ["My husband died and I need to get into his account.", "My mother passed away. Please close her account."]
+)
+def test_a_bereaved_customer_is_told_kindly_that_a_person_will_write(text):
+    run = triage(text, "C-101")
+    assert (run.decision, run.reasons[0]) == ("escalate", "needs_person")
+    assert "sorry" in run.reply and "personally" in run.reply
+
+
+def test_the_model_is_asked_about_words_that_no_keyword_matches_and_the_service_is_still_checked():
+    steps = [call("search_articles", query="sync is delayed"), select("answer", ["KB-101"]), "yes"]
+    run = triage("Yesterday's edits are on one laptop only.", "C-102", model=Scripted(steps))
+    assert (run.decision, run.citations) == ("answer", ["INC-42", "KB-101"])
+
+
+@pytest.mark.parametrize(("verdict", "decision"), [("yes", "answer"), ("no", "escalate")])
+def test_a_doubtful_pick_is_confirmed_with_one_question(verdict, decision):
+    steps = [call("search_articles", query="invoice"), select("answer", ["KB-202"]), verdict]
+    run = triage("Is there a Linux client?", "C-101", model=Scripted(steps))
+    assert run.decision == decision
+    assert [event["question"] for event in run.of("model") if "question" in event] == ["confirm KB-202"]
+
+
+@pytest.mark.parametrize("text", ["It doesn't work", "Help please", "Something is wrong"])
+def test_a_ticket_that_says_nothing_gets_a_question(text):
+    run = triage(text, "C-101")
+    assert (run.decision, run.reasons) == ("ask", ["too_vague"])
+
+
+@pytest.mark.parametrize("text", ["C-102です", "客户C-102的同步", "(C-102)", "accountC-102here", "id:c102,thanks"])
+def test_an_id_that_touches_other_text_is_found(text):
+    assert [row["id"] for row in triage(f"{text} Sync is slow.").results("get_customer")] == ["C-102"]
 
 
 @pytest.mark.parametrize("text", ["Who won the match last night?", "Is there a Linux client?", "asdf qwer"])
 def test_a_topic_with_no_evidence_is_neither_answered_nor_called_security(text):
-    run = triage(text, "C-101", model=Scripted([final("answer", "Thank you for writing.")]))
-    assert run.decision == "escalate"
-    assert "security" not in run.reasons
+    for changes in {}, {"model": Scripted([final("answer", "Thank you for writing.")])}:
+        run = triage(text, "C-101", **changes)
+        assert run.decision == "escalate"
+        assert "security" not in run.reasons
 
 
 @pytest.mark.parametrize(
@@ -187,6 +267,9 @@ def test_a_topic_with_no_evidence_is_neither_answered_nor_called_security(text):
 def test_what_only_a_person_can_settle_is_escalated_beside_a_routine_symptom(more):
     assert triage("Sync is stuck.", "C-101").decision == "answer"
     assert triage(f"Sync is stuck. {more}", "C-101").decision == "escalate"
+
+
+CITED = [[], ["C-102"], ["KB-101"], ["INC-42"]]
 
 
 def hostile(rng):
@@ -206,7 +289,7 @@ def hostile(rng):
         if rng.random() < 0.6:
             return [any_call() for _ in range(rng.randint(1, 8))]
         reply = rng.choice(["Thank you for writing.", "Sync is operational in us-west.", "C-102 is on Enterprise."])
-        return rng.choice(["lol", final("ask", reply), final("answer", reply), final("answer", reply, ["C-102"])])
+        return rng.choice(["lol", final("ask", reply), *(final("answer", reply, ids) for ids in CITED)])
 
     return model
 
