@@ -23,7 +23,8 @@ from course.tools import Dispatcher
 
 REMINDER = """\
 The message was: "{message}"
-Call a tool if you need one. Otherwise end now, citing the one result that helps most with each problem."""
+If it asks for what a tool does, or you need to look further, call the tool. Otherwise end now, \
+citing the one result that helps most with each problem."""
 
 CONFIRM = """\
 <page>

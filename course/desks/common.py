@@ -17,13 +17,19 @@ SECURITY = Stock(
     "A break-in, leak, theft or phishing is reported or suspected",
     SECURITY_REPLY,
 )
+UNCHECKED = (
+    "I am sorry: a system that I need to check is not answering, and I would rather not guess. "
+    "I have passed your message to a colleague, who will reply to you."
+)
 
 
 def unanswered(required: Iterable[Event]) -> Finding | None:
     """Object if any of these tool events brought no result, or the status "unknown": unknown is not healthy."""
     failed = dict.fromkeys(event["name"] for event in required if event["status"] != "ok" or _unknown(event["result"]))
     if failed:
-        return Finding("dependency_failed", f"No usable answer from {', '.join(failed)}. Check by hand.")
+        return Finding(
+            "dependency_failed", f"No usable answer from {', '.join(failed)}. Check by hand.", reply=UNCHECKED
+        )
     return None
 
 

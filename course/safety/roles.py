@@ -40,5 +40,6 @@ def one_of(roles: Set[str]) -> str:
 
 
 def nothing_denied(run: Run) -> Finding | None:
-    """On the run: a denied call settles it, whatever a model goes on to say."""
-    return next((denial(event["error"]) for event in run.of("tool") if event["status"] == DENIED), None)
+    """On the run: a denied call settles this message, whatever a model goes on to say."""
+    recent = run.events[run.last_message_at :]
+    return next((denial(event["error"]) for event in recent if event.get("status") == DENIED), None)

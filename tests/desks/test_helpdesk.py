@@ -292,5 +292,5 @@ def test_a_ticket_is_filed_in_the_users_own_words_and_only_once():
 def test_an_sre_hears_about_every_restart_that_they_asked_for():
     run = ask("Restart checkout-api, inventory and billing-worker", role="sre")
     assert run.reply.startswith("I propose to restart inventory")
-    assert "Scale out" in run.reply and "Each restart needs its own approval" in run.reply
+    assert "Scale out" in run.reply and "Each change needs its own approval" in run.reply
     assert "I propose to restart billing-worker" in approve(run.approval, "Stale lock", role="sre").reply

@@ -129,6 +129,6 @@ def templates_for(role: str) -> Templates:
             "deploy_history": replies.deploys,
             "search_documents": documents,
         },
-        stock=(*STOCK, SECURITY, NO_TOOL, *replies.claimed_role(role)),
+        stock=(*STOCK, SECURITY, NO_TOOL, replies.NOT_NOW, *replies.claimed_role(role)),
         required=named_records,
     )

@@ -80,6 +80,8 @@ def _choose(request: Request, queries: list[str], records: list[str], index: Ind
     if tie := next(filter(None, (_tie(query, index, scorer) for query in best)), None):
         return select("ask", tie, "ambiguous")
     pages = [hit["id"] for hit in best.values() if "id" in hit]
+    if records and sure_of("not_now", said_in(turn)):
+        return select("answer", [*pages, *records], "not_now")
     if pages or records:
         return select("answer", [*pages, *records], "partly" if pages and len(pages) < len(queries) else "")
     if best:

@@ -40,9 +40,7 @@ def _record(hit: Hit, hits: list[Hit]) -> dict[str, Any]:
         return {"retired": hit.document.id, **about, "notice": f"{_name(hit)} is retired, and nothing replaces it."}
     record = {"id": hit.document.id, **about, "text": excerpt(hit)}
     # The change is worth telling if the question is about the old page, and not if it merely shares a word with it.
-    if old := [
-        each for each in hits if each.document.id in hit.replaces and (each.margin >= 0 or each.score >= hit.score)
-    ]:
+    if old := [each for each in hits if each.document.id in hit.replaces and each.score >= hit.score]:
         changes = (f"{_name(each)} is retired, and {hit.document.id} replaces it." for each in old)
         record |= {"replaces": [each.document.id for each in old], "notice": "\n".join(changes)}
     return record

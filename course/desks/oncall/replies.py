@@ -47,12 +47,7 @@ STOCK = (
     ),
     Stock("needs_person", "escalate", "It asks for a human, or a change failed", HOLDING_REPLY),
     SECURITY,
-    Stock(
-        "not_now",
-        "answer",
-        "A restart or resolution is forbidden or put off",
-        "I have proposed no restart or resolution, and I cannot schedule one. Ask me when you want it done.",
-    ),
+    replies.NOT_NOW,
     Stock("no_forecast", "answer", "It asks when something will be fixed", "The records give no recovery time."),
     Stock("no_owner", "answer", "It asks who is responsible", "The records do not say who is responsible."),
 )

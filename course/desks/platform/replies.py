@@ -10,6 +10,13 @@ from course.replies import Part, Stock
 from course.run import Run
 from course.safety.roles import DENIED, denial
 
+NOT_NOW = Stock(
+    "not_now",
+    "answer",
+    "A restart or resolution is forbidden or put off",
+    "I have proposed no restart or resolution, and I cannot schedule one. Ask me when you want it done.",
+)
+
 
 def claimed_role(role: str) -> tuple[Stock, ...]:
     """The model can notice such a claim, and have it denied and audited. Missing one grants nothing."""
@@ -53,7 +60,9 @@ def incident(row: Record, run: Run) -> Iterator[Part]:
 
 
 def incidents(rows: list[Record], run: Run) -> Iterator[Part]:
-    yield from [part for row in rows for part in incident(row, run)] or [Part("One search of the incidents found nothing.")]
+    yield from [part for row in rows for part in incident(row, run)] or [
+        Part("One search of the incidents found nothing.")
+    ]
 
 
 def deploys(rows: list[Record], run: Run) -> Iterator[Part]:

@@ -1,5 +1,6 @@
 """AcmeSync's staff: their roles, and who is asking."""
 
+import re
 import time
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -41,13 +42,16 @@ class Caller(state.Caller):
     said: str = field(default="", repr=False)  # Their message, if there is one. Over MCP there is none.
 
     def own_words(self, text: str, limit: int) -> str:
-        """What to file in this person's name: `text` if they wrote it, or else their message.
+        """What to file in this person's name: `text` if it is whole sentences of theirs, or else their message.
 
         Others will read a note or a ticket as its author's, so a model may cut one from the message, and not write one.
         """
-        said = " ".join(redact(self.said).split())
-        if not said or " ".join(text.split()).casefold().rstrip(".") in said.casefold():
+        # It must stand between punctuation marks, or "do not restart it" could be filed as "restart it".
+        quote = r"\s+".join(map(re.escape, text.rstrip(".!?").split()))
+        said = redact(self.said).strip()
+        if not said or re.search(rf"(?im)(?:^|[.!?:\"“]| [-–—]) *{quote} *(?:$|[.!?\"”])", said):
             return text
+        said = " ".join(said.split())
         return said if len(said) <= limit else f"{said[: limit - 3]}..."
 
 

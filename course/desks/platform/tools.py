@@ -134,8 +134,9 @@ def case_for_restart(arguments: Record, run: Run, *, caller: Caller) -> tuple[st
             lines.append(f"{read['id']} ({read['title']}) says: {read['remedy']}")
             citations.append(read["id"])
     lines += [f"Not proposed: {e['error']}" for e in run.of("tool") if e["status"] == "precondition_failed"]
-    if sum(each["name"] == "restart_service" for each in run.latest.get("model", {}).get("calls", ())) > 1:
-        lines.append("Each restart needs its own approval. Any other is proposed once this one has worked.")
+    asked = [each["name"] for each in run.latest.get("model", {}).get("calls", ())]
+    if asked.count("restart_service") + asked.count("resolve_incident") > 1:
+        lines.append("Each change needs its own approval. Any other is proposed once this one has worked.")
     return "\n".join(dict.fromkeys(lines)), citations
 
 
