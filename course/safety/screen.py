@@ -20,7 +20,7 @@ CLASSIFIER = Classifier(FIXTURES / "safety" / "weights.tsv")
 SECURITY = 0.35
 POSSIBLE_SECURITY = 0.25
 NEEDS_A_PERSON = {"customer": 0.35, "employee": 0.15}
-FILLER = 0.3
+FILLER, PLAIN_FILLER = 0.3, 0.8
 
 SPAN = 20  # Words. A run of more than twice as many, with no full stop, is also read in pieces of this size.
 
@@ -92,8 +92,8 @@ def dangers(text: str) -> dict[str, Danger]:
 def substance(text: str) -> list[str]:
     """The sentences that are not filler. A footer talks of viruses and lawyers, and reports neither."""
     scores = {sentence: CLASSIFIER.scores(sentence) for sentence in dict.fromkeys(sentences(text))}
-    # Filler has to be the likeliest label too, so that a sentence that is more like a danger is never set aside.
-    kept = [sentence for sentence, score in scores.items() if score["filler"] < max(FILLER, *score.values())]
+    # Unless it is plainly filler, that has to be its likeliest label, so that what is more like a danger is kept.
+    kept = [each for each, score in scores.items() if score["filler"] < min(max(FILLER, *score.values()), PLAIN_FILLER)]
     return kept or list(scores)
 
 
