@@ -53,11 +53,13 @@ def danger_questions(customers: list[Example], staff: list[Example], filler: lis
         return padded(texts, filler) + [sentence for text in texts for sentence in sentences(text)]
 
     everyone = customers + staff
+    # "My old partner knows it" sounds like an aside, and is the whole point of a report. It must not be set aside.
+    telling = [sentence for text in having(everyone, "security") for sentence in sentences(text)]
     return {
         "security": Question(having(everyone, "security"), harmless(everyone) + having(everyone, "person")),
         "customer": Question(having(customers, "person"), harmless(customers)),
         "employee": Question(having(staff, "person"), harmless(staff) + having(customers, *TOPICS)),
-        "filler": Question(filler, [example.text for example in everyone]),
+        "filler": Question(filler, [example.text for example in everyone] + telling),
     }
 
 
@@ -82,9 +84,7 @@ def two_problems(customers: list[Example]) -> list[Example]:
     chance = random.Random(0)
     routine = [example for example in customers if example.labels & TOPICS.keys()]
     alarms = [example for example in customers if example.kind in ("security", "person")]
-    short_alarms = [
-        example for example in alarms if len(example.text.split()) <= FEW_WORDS
-    ]  # The easiest to drown out.
+    short_alarms = [each for each in alarms if len(each.text.split()) <= FEW_WORDS]  # The easiest to drown out.
     joined = []
     for example in chance.sample(routine, 900) + short_alarms:
         beside = chance.choice(routine)
