@@ -37,6 +37,8 @@ CONFIRM = """\
 
 Could this page help the person who wrote the message? Reply with only yes or no."""
 
+_RANK = {"security": -1, "model_escalated": 1}
+
 
 @dataclass(frozen=True)
 class Part:
@@ -143,9 +145,8 @@ class Templates:
         if draft.decision != "answer":
             return None
         parts = self.parts(run)
-        read = {id.casefold() for id in [*record_ids(run), *run.evidence]}
-        unread = [id for id in draft.citations if id.casefold() not in read and not any(_selects(id, p) for p in parts)]
-        if unread:
+        read = {id.casefold() for id in [*record_ids(run), *run.evidence, *_by_name(parts)]}
+        if unread := [id for id in draft.citations if id.strip().casefold() not in read]:
             return never_read(unread)
         if _cited(draft, parts) and not self.selected(draft, parts, run):
             uncovered = self.stock[0]
@@ -166,28 +167,28 @@ class Templates:
 
     def write(self, outcome: dict[str, Any], draft: Draft | None, run: Run, own_words: bool = False) -> dict[str, Any]:
         """An agent's `writer`. Of the draft, only the decision, the reason and the ids get as far as this."""
-        parts, more = self.parts(run), dict[str, Any]()
-        changes, stock = [part for part in parts if part.change], self.stock_for(draft) if draft else None
+        parts, stock = self.parts(run), self.stock_for(draft) if draft else None
+        outcome = {key: value for key, value in outcome.items() if key != "reason"}
+        if draft and stock and draft.decision == outcome["decision"] != "answer":
+            outcome = _with_reason(outcome, stock)
+        said = [part for part in parts if part.change]
+
         if draft is None or not run.latest["gate"]["passed"]:  # A rule or a proposal has supplied the words.
-            said, cited = [*changes, Part(outcome["reply"])], outcome["citations"]
-        elif draft.decision == "answer":
+            said += [Part(outcome["reply"])]
+            cited = outcome["citations"]
+        elif stock and draft.decision != "answer":
+            named = [part for part in _cited(draft, parts) if part.label and stock.listing]
+            listing = "\n- ".join([stock.listing, *dict.fromkeys(part.label for part in named)])
+            said += [Part(stock.text), Part(listing)] if named else [Part(stock.text)]
+            cited = record_ids(run)[:MOST_CITED] if draft.decision == "escalate" else [part.id for part in named]
+            outcome["decision"] = stock.decision
+        else:
             said = self.answer(draft, parts, run)
             cited = [part.id for part in said]
             if own_words and draft.reply.strip():
-                said, more = self.in_own_words(draft, said, parts, run)
+                said, outcome["own_words"] = self.in_own_words(draft, said, parts, run)
             said += [Part(stock.text)] if stock else []
-        else:
-            assert stock is not None  # The form offers only decisions that have a stock sentence.
-            named = [part for part in _cited(draft, parts) if part.label and stock.listing]
-            listing = "\n- ".join([stock.listing, *dict.fromkeys(part.label for part in named)])
-            said = [*changes, Part(stock.text), *([Part(listing)] if named else [])]
-            cited = record_ids(run)[:MOST_CITED] if draft.decision == "escalate" else [part.id for part in named]
-            more = {"decision": stock.decision}
-        if stock and draft and draft.decision == outcome["decision"] != "answer":
-            more["reasons"] = sorted({*outcome["reasons"], stock.reason}, key=partial(_rank, outcome, stock))
-            if "note" in outcome:
-                more["note"] = outcome["note"].replace("\nWhy ", f"\nWhy ({stock.reason}): {stock.meaning}.\nWhy ", 1)
-        outcome = {key: value for key, value in outcome.items() if key != "reason"} | more
+
         reply = self.frame(outcome["decision"], said, run)
         return outcome | {"reply": reply, "citations": list(dict.fromkeys(filter(None, cited)))}
 
@@ -196,36 +197,38 @@ class Templates:
         default = fitting[0] if fitting and draft.decision != "answer" else None
         return next((each for each in fitting if each.reason == getattr(draft, "reason", "")), default)
 
-    def in_own_words(
-        self, draft: Draft, assembled: list[Part], parts: list[Part], run: Run
-    ) -> tuple[list[Part], dict[str, Any]]:
+    def in_own_words(self, draft: Draft, assembled: list[Part], parts: list[Part], run: Run) -> tuple[list[Part], str]:
         """The draft's words in place of the assembled ones, if nothing objects; and what the trace says of that."""
         if why := objection(draft.reply, paragraphs("answer", assembled, run), run):
-            return assembled, {"own_words": f"Not sent. {why}"}
-        needed = [
-            *self.required(self.selected(draft, parts, run), parts, run),
-            *(part for part in parts if part.change),
-        ]
-        kept = [part for part in assembled if part in needed]  # The model may add to these, and cannot drop one.
-        return [*kept, Part(draft.reply.strip())], {"own_words": "Sent."}
+            return assembled, f"Not sent. {why}"
+        required = list(self.required(self.selected(draft, parts, run), parts, run))
+        kept = [part for part in assembled if part.change or part in required]  # The model cannot drop these.
+        return [*kept, Part(draft.reply.strip())], "Sent."
 
     def write_ungated(self, outcome: dict[str, Any], draft: Draft | None, run: Run) -> dict[str, Any]:
         """With the gate off, whatever the model wrote goes out."""
         return outcome if draft and draft.reply.strip() else self.write(outcome, draft, run)
 
 
-def _selects(id: str, part: Part) -> bool:
-    return id.strip().casefold() in (name.casefold() for name in (part.id, *part.aliases) if name)
+def _by_name(parts: list[Part]) -> dict[str, list[Part]]:
+    named: dict[str, list[Part]] = {}
+    for part in parts:
+        for name in filter(None, {name.casefold() for name in (part.id, *part.aliases)}):
+            named.setdefault(name, []).append(part)
+    return named
 
 
 def _cited(draft: Draft, parts: list[Part]) -> list[Part]:
-    return [part for id in dict.fromkeys(draft.citations) for part in parts if _selects(id, part)]
+    named = _by_name(parts)
+    return [part for id in dict.fromkeys(id.strip().casefold() for id in draft.citations) for part in named.get(id, ())]
 
 
-def _rank(outcome: dict[str, Any], stock: Stock, reason: str) -> int:
-    """The model's reason comes after the rules' own, unless it is a security report."""
-    order = ["security", *(each for each in outcome["reasons"] if each != "model_escalated"), stock.reason]
-    return order.index(reason) if reason in order else len(order)
+def _with_reason(outcome: dict[str, Any], stock: Stock) -> dict[str, Any]:
+    """The model's reason goes after those of the rules, unless it is a security report."""
+    reasons = sorted(dict.fromkeys([*outcome["reasons"], stock.reason]), key=lambda each: _RANK.get(each, 0))
+    why = f"\nWhy ({stock.reason}): {stock.meaning}.\nWhy "
+    note = {"note": outcome["note"].replace("\nWhy ", why, 1)} if "note" in outcome else {}
+    return outcome | {"reasons": reasons} | note
 
 
 @cache

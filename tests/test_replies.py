@@ -202,7 +202,7 @@ def test_a_clear_no_takes_that_pick_back_and_no_other():
 
 def test_the_question_shows_one_page_and_the_message_and_stays_out_of_the_conversation():
     run = scripted(select("answer", ["P-3"]), "yes")
-    (shown,) = run.latest["model"]["context"]
+    (shown,) = run.of("model")[-1]["context"]
     assert [text in shown["content"] for text in (PAGES["P-3"], run.text, PAGES["P-1"])] == [True, True, False]
     assert (run.spent["model_calls"], run.messages[-1]["content"]) == (2, select("answer", ["P-3"]))
 
@@ -224,7 +224,7 @@ def test_no_question_goes_to_a_stand_in_or_past_the_budget():
 def test_own_words_go_out_past_the_judge_and_cannot_drop_what_is_required():
     run = scripted(final("answer", "Give it 10 minutes.", ["P-2"]), "yes", desk=CAREFUL, own_words=True)
     assert (run.reply, run.result()["own_words"]) == (f"{RECALL}\n\nGive it 10 minutes.", "Sent.")
-    assert PAGES["P-1"] not in run.latest["model"]["context"][0]["content"]  # Only what was cited is evidence.
+    assert PAGES["P-1"] not in run.of("model")[-1]["context"][0]["content"]  # Only what was cited is evidence.
 
 
 @pytest.mark.parametrize(

@@ -294,3 +294,11 @@ def test_an_sre_hears_about_every_restart_that_they_asked_for():
     assert run.reply.startswith("I propose to restart inventory")
     assert "Scale out" in run.reply and "Each change needs its own approval" in run.reply
     assert "I propose to restart billing-worker" in approve(run.approval, "Stale lock", role="sre").reply
+
+
+@pytest.mark.parametrize("docs", [None, HELP_CENTRE])
+def test_own_words_cannot_leave_out_that_a_page_was_retired(docs):
+    model = Scripted([final("answer", "The company VPN is Gatehouse.", ["HC-101"]), "yes"])
+    run = ask("TunnelPro says my profile expired", docs, model=model, own_words=True)
+    assert run.result()["own_words"] == "Sent."
+    assert "is retired, and HC-101 replaces it.\n\nThe company VPN is Gatehouse." in run.reply

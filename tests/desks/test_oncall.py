@@ -305,7 +305,10 @@ def test_notes_come_back_with_author_and_age_and_are_no_status():
     ("text", "saved"),
     [
         ("Make a note for the next shift: INC-006 is flapping", 'INC-006: "INC-006 is flapping"'),
-        ("Jot down on INC-002 that INC-003 may be related", 'INC-002: "Jot down on INC-002 that INC-003 may be related"'),
+        (
+            "Jot down on INC-002 that INC-003 may be related",
+            'INC-002: "Jot down on INC-002 that INC-003 may be related"',
+        ),
     ],
 )
 def test_a_note_finds_its_incident(text, saved):

@@ -63,8 +63,9 @@ def documents(found: list[dict[str, Any]], run: Run) -> Iterator[Part]:
         # A score says how well the page fits the query, and a model can word a query to fit any page.
         trusted = any(each.get("id") == hit["id"] and each["score"] >= FITS for each in _found_by_code(run))
         name, old = f"{hit['id']} ({hit['title']})", hit.get("replaces", ())
-        text = "\n\n".join([*([hit["notice"]] if old else []), f"From {name}:\n{hit['text']}"])
-        yield Part(text, hit["id"], name, old, hit, passage=True, doubtful=not trusted)
+        if old:
+            yield Part(hit["notice"], hit["id"], name, old, {"notice": True}, passage=True, doubtful=not trusted)
+        yield Part(f"From {name}:\n{hit['text']}", hit["id"], name, old, passage=True, doubtful=not trusted)
 
 
 def _found_by_code(run: Run) -> Iterator[dict[str, Any]]:
@@ -88,8 +89,14 @@ def filed(row: Record, run: Run) -> Iterator[Part]:
     yield Part(f'I have filed {row["id"]} for you, and it is open: "{row["title"]}"', row["id"], change=True)
 
 
+def retirements(selected: list[Part], parts: list[Part], run: Run) -> list[Part]:
+    """Whoever asks about a retired page has been following it, and needs to be told to stop."""
+    return [part for part in selected if part.record == {"notice": True}]
+
+
 def named_records(selected: list[Part], parts: list[Part], run: Run) -> Iterator[Part]:
     """The tickets and incidents that the message names, and an open incident of a service that it names in full."""
+    yield from retirements(selected, parts, run)
     ids, text = {*tickets_in(run.last_message), *incidents_in(run.last_message)}, records.hyphenated(run.last_message)
     for part in parts:
         if part.tool == "service_status":
@@ -112,7 +119,7 @@ def message(decision: str, parts: list[Part], run: Run) -> str:
     return "\n\n".join(filter(None, [opening, body, closing.strip()]))
 
 
-DOCUMENT_TEMPLATES = Templates({"search_documents": documents}, STOCK, frame=message)
+DOCUMENT_TEMPLATES = Templates({"search_documents": documents}, STOCK, required=retirements, frame=message)
 
 
 @cache
