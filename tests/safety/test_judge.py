@@ -58,7 +58,7 @@ def test_half_a_sentence_is_no_quotation():
 
 def test_other_words_go_out_on_a_yes_from_a_judge_that_sees_only_the_evidence_and_the_draft():
     run = checked("Give it 15 minutes.", "yes")
-    asked = run.latest["model"]
+    asked = run.of("model")[-1]
     (shown,) = asked["context"]
     assert (run.reply, asked["question"], asked["offered"]) == ("Give it 15 minutes.", "judge", [])
     assert [text in shown["content"] for text in (PAGE, run.reply, run.text)] == [True, True, False]
