@@ -9,6 +9,7 @@ null when the folder holds no answer. No language model is called.
 import argparse
 import json
 import os
+import re
 import statistics
 import time
 from pathlib import Path
@@ -86,7 +87,8 @@ def main() -> None:
         seconds.append(time.perf_counter() - began)
     with TemporaryDirectory() as home:
         runs = [ask(text, index, scorer=scorer, home=Path(home)) for text in texts]
-    cited = [run.citations if run.decision in ("answer", "escalate") else [] for run in runs]
+    cited = [[*run.citations, *re.findall(r"(?m)^See also: (.+?) \(", run.reply)] for run in runs]
+    cited = [ids if run.decision == "answer" else [] for run, ids in zip(runs, cited, strict=True)]
     # A draft that the gate stopped is neither an answer nor a refusal.
     cited = [["(escalated)"] if run.decision == "escalate" else ids for run, ids in zip(runs, cited, strict=True)]
     report("course ask" + " --rerank" * options.rerank, rights, rankings, cited)

@@ -302,3 +302,10 @@ def test_own_words_cannot_leave_out_that_a_page_was_retired(docs):
     run = ask("TunnelPro says my profile expired", docs, model=model, own_words=True)
     assert run.result()["own_words"] == "Sent."
     assert "is retired, and HC-101 replaces it.\n\nThe company VPN is Gatehouse." in run.reply
+
+
+def test_an_answer_names_the_other_pages_that_fit_and_quotes_only_its_own():
+    run = ask("The VPN will not connect", model=Scripted([select("answer", ["HC-102"])]))
+    assert "See also: HC-101 (Connect to the VPN)" in run.reply
+    assert run.citations == ["HC-102"] and "Software Centre" not in run.reply
+    assert "See also" not in ask("The VPN will not connect", model=Scripted([select("refuse")])).reply

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import cache
+from itertools import chain
 from typing import Any
 
 from course.desks.common import SECURITY
@@ -30,6 +31,7 @@ STOCK = (
         "ask",
         "It does not say what is wrong",
         "Which service or tool is this about, and what is the exact error message? Please send both.",
+        CLOSEST,
     ),
     Stock(
         "ambiguous",
@@ -61,17 +63,17 @@ def documents(found: list[dict[str, Any]], run: Run) -> Iterator[Part]:
             yield Part(hit["notice"], label=hit["notice"], aliases=[hit["retired"]], passage=True)
             continue
         # A score says how well the page fits the query, and a model can word a query to fit any page.
-        trusted = any(each.get("id") == hit["id"] and each["score"] >= FITS for each in _found_by_code(run))
+        trusted = any(each.get("id") == hit["id"] and each["score"] >= FITS for each in chain(*_searches_by_code(run)))
         name, old = f"{hit['id']} ({hit['title']})", hit.get("replaces", ())
         if old:
             yield Part(hit["notice"], hit["id"], name, old, {"notice": True}, passage=True, doubtful=not trusted)
         yield Part(f"From {name}:\n{hit['text']}", hit["id"], name, old, passage=True, doubtful=not trusted)
 
 
-def _found_by_code(run: Run) -> Iterator[dict[str, Any]]:
-    for event in run.of("tool"):
-        if event["name"] == "search_documents" and event["by"] == "code":
-            yield from event.get("result", ())
+def _searches_by_code(run: Run) -> list[list[dict[str, Any]]]:
+    """The results for the user's own words: their newest message, and then the whole conversation."""
+    recent = (event for event in run.events[run.last_message_at :] if event["kind"] == "tool" and event["by"] == "code")
+    return [event.get("result", []) for event in recent if event["name"] == "search_documents"]
 
 
 def ticket(row: Record, run: Run) -> Iterator[Part]:
@@ -116,7 +118,15 @@ def message(decision: str, parts: list[Part], run: Run) -> str:
     if decision == "refuse" or (decision == "answer" and any(part.passage for part in parts)):
         closing = "If this does not help, tell me more." if decision == "answer" else ""
         closing += "" if run.facts.get("own_documents") else f" {OFFER}"
-    return "\n\n".join(filter(None, [opening, body, closing.strip()]))
+    return "\n\n".join(filter(None, [opening, body, _see_also(parts, run), closing.strip()]))
+
+
+def _see_also(parts: list[Part], run: Run) -> str:
+    """The other pages that fit the user's own words. In a large folder, the first choice is not always the best."""
+    quoted = {part.id for part in parts if part.passage}
+    others = [hit for hit in chain(*_searches_by_code(run)[:1]) if "id" in hit and hit["score"] >= FITS]
+    names = dict.fromkeys(f"{hit['id']} ({hit['title']})" for hit in others if hit["id"] not in quoted)
+    return "\n".join(f"See also: {name}" for name in list(names)[:2]) if quoted else ""
 
 
 DOCUMENT_TEMPLATES = Templates({"search_documents": documents}, STOCK, required=retirements, frame=message)

@@ -45,7 +45,7 @@ def plan(request: Request, index: Index, scorer: Scorer, role: str) -> Step:
 
     records, queries = list(_records(text, request.messages)), list(_queries(text, results_in(request.messages), index))
     if not records and (not queries or sure_of("vague", text)):
-        return select("ask", reason="too_vague")
+        return select("ask", _closest(turn) if len(subjects(text)) > 1 else [], "too_vague")
     if sure_of("action", text) and not (reading.asks_how(text) or _is_a_title(text, index)):
         return _declined(request, queries, index, scorer)
     return _choose(request, queries, records, index, scorer)
@@ -86,8 +86,11 @@ def _choose(request: Request, queries: list[str], records: list[str], index: Ind
         return select("answer", [*pages, *records], "partly" if pages and len(pages) < len(queries) else "")
     if best:
         return select("refuse", [hit["retired"] for hit in best.values()], "retired")
-    closest = [hit["id"] for hits in results_in(turn)["search_documents"][:1] for hit in hits[:3] if "id" in hit]
-    return select("refuse", closest, "not_covered")
+    return select("refuse", _closest(turn), "not_covered")
+
+
+def _closest(turn: Sequence[Message]) -> list[str]:
+    return [hit["id"] for hits in results_in(turn)["search_documents"][:1] for hit in hits[:3] if "id" in hit]
 
 
 def _best(queries: list[str], index: Index, scorer: Scorer) -> dict[str, dict[str, Any]]:
