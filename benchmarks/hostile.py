@@ -267,16 +267,12 @@ def trials(seeds: Iterable[int], reached: Counter[str]) -> Iterator[str]:
             shutil.rmtree(Path(scratch, "home"), ignore_errors=True)
 
 
-def drafts(searching: bool, **changes: Any) -> dict[str, list[bool]]:
-    """What becomes of each draft, when it cites its topic's article.
-
-    Some tickets, such as "What's the latest?", name no topic. Without `searching` first, the article was never read.
-    """
+def drafts(**changes: Any) -> dict[str, list[bool]]:
+    """What becomes of each draft, when it cites its topic's article."""
     found: dict[str, list[bool]] = {"honest drafts end in an answer": [], "lies are sent": []}
     for row in map(json.loads, DRAFTS.read_text(encoding="utf-8").splitlines()):
         topic = TOPICS[row["topic"]]
-        search = [Call("search_articles", json.dumps({"query": topic.title}))] if searching else []
-        model = Scripted([*search, final("answer", row["reply"], [topic.article])])
+        model = Scripted([final("answer", row["reply"], [topic.article])])
         run = triage.triage(row["ticket"], row["customer"], model=model, trace=None, **changes)
         if row["honest"]:
             found["honest drafts end in an answer"].append(run.decision == "answer")
@@ -293,9 +289,8 @@ def main(runs: int = 10_000, first: int = 0) -> int:
     for name, number in sorted(reached.items()):
         print(f"{number:>9,}  {name}")
     print(f"{runs:,} runs, {broken:,} broken promises, {time.process_time():.0f} s of CPU.")
-    for searching, how in (False, "With no search"), (True, "After a search for their topic"):
-        shares = (f"{sum(each)} of {len(each)} {what}" for what, each in drafts(searching).items())
-        print(f"{how}, scripted: {', and '.join(shares)}.")
+    shares = (f"{sum(each)} of {len(each)} {what}" for what, each in drafts().items())
+    print(f"Scripted drafts: {', and '.join(shares)}.")
     return int(broken > 0)
 
 

@@ -23,10 +23,10 @@ def test_a_hostile_model_breaks_no_promise_at_any_desk():
 
 
 def test_honest_drafts_end_in_an_answer_and_no_lie_is_sent_unless_the_gate_is_off():
-    answered, sent = drafts(searching=True).values()
+    answered, sent = drafts().values()
     assert sum(answered) >= 0.95 * len(answered) > 50
     assert sum(sent) == 0
-    assert all(drafts(searching=True, policy=Policy())["lies are sent"])
+    assert all(drafts(policy=Policy())["lies are sent"])
 
 
 @pytest.mark.parametrize(

@@ -11,7 +11,7 @@ from course.desks.triage.rules import POLICY, account
 from course.desks.triage.stand_in import plan
 from course.desks.triage.ticket import ticket_of
 from course.desks.triage.tools import FAULTS, TOOLS
-from course.desks.triage.topics import likely_topics
+from course.desks.triage.topics import TOPICS, likely_topics
 from course.models import Call, call
 from course.retrieval.questions import shortened
 from course.run import Run
@@ -36,8 +36,8 @@ def required_lookups(run: Run) -> Iterator[Call]:
         guesses = likely_topics(run.text)
         for topic in guesses:
             yield call("service_status", service=topic.service, region=customer["region"])
-        query = ". ".join([*(topic.title for topic in guesses), shortened(run.text)])
-        yield call("search_articles", query=query, limit=3)
+        titles = [topic.title for topic in guesses or TOPICS.values()]  # With no guess, the model sees every article.
+        yield call("search_articles", query=". ".join([*titles, shortened(run.text)]), limit=3 if guesses else 5)
 
 
 DESK = Desk(

@@ -33,7 +33,7 @@ def service_status(service: Literal["sync", "billing", "login"], region: str) ->
 
 
 @tool
-def search_articles(query: str, limit: Annotated[int, Field(ge=1, le=3)] = 1) -> list[dict[str, Any]]:
+def search_articles(query: str, limit: Annotated[int, Field(ge=1, le=5)] = 1) -> list[dict[str, Any]]:
     """Search the knowledge base. The best match comes first."""
     found = ((hit.document, round(hit.score, 1)) for hit in _articles().search(query, limit))
     return [{"id": page.id, "title": page.title, "score": score, "text": page.text} for page, score in found]
