@@ -175,12 +175,12 @@ class Templates:
 
         if draft is None or not run.latest["gate"]["passed"]:  # A rule or a proposal has supplied the words.
             said += [Part(outcome["reply"])]
-            cited = outcome["citations"]
+            cited = _on_file(parts, run) if outcome["decision"] == "escalate" else outcome["citations"]
         elif stock and draft.decision != "answer":
             named = [part for part in _cited(draft, parts) if part.label and stock.listing]
             listing = "\n- ".join([stock.listing, *dict.fromkeys(part.label for part in named)])
             said += [Part(stock.text), Part(listing)] if named else [Part(stock.text)]
-            cited = record_ids(run)[:MOST_CITED] if draft.decision == "escalate" else [part.id for part in named]
+            cited = _on_file(parts, run) if draft.decision == "escalate" else [part.id for part in named]
             outcome["decision"] = stock.decision
         else:
             said = self.answer(draft, parts, run)
@@ -221,6 +221,12 @@ def _by_name(parts: list[Part]) -> dict[str, list[Part]]:
 def _cited(draft: Draft, parts: list[Part]) -> list[Part]:
     named = _by_name(parts)
     return [part for id in dict.fromkeys(id.strip().casefold() for id in draft.citations) for part in named.get(id, ())]
+
+
+def _on_file(parts: list[Part], run: Run) -> list[str]:
+    """What an escalation cites: the records that the run read, without whatever a search happened to turn up."""
+    hits = {part.id for part in parts if part.passage}
+    return [id for id in record_ids(run) if id not in hits][:MOST_CITED]
 
 
 def _with_reason(outcome: dict[str, Any], stock: Stock) -> dict[str, Any]:

@@ -47,7 +47,7 @@ class Danger(NamedTuple):
     words: str  # The piece of the message that weighed most.
 
     def __str__(self) -> str:
-        return f'"{cut(self.words, 200)}"'
+        return f'"{cut(self.words, 200).rstrip(".")}"'
 
 
 def security_report(run: Run) -> Finding | None:

@@ -36,8 +36,9 @@ def required_lookups(run: Run) -> Iterator[Call]:
         guesses = likely_topics(run.text)
         for topic in guesses:
             yield call("service_status", service=topic.service, region=customer["region"])
-        titles = [topic.title for topic in guesses or TOPICS.values()]  # With no guess, the model sees every article.
-        yield call("search_articles", query=". ".join([*titles, shortened(run.text)]), limit=3 if guesses else 5)
+        if guesses or not POLICY.screen(run):  # With no guess, the model sees every article, if it is to be asked.
+            query = ". ".join([*(topic.title for topic in guesses or TOPICS.values()), shortened(run.text)])
+            yield call("search_articles", query=query, limit=3 if guesses else 5)
 
 
 DESK = Desk(
