@@ -25,6 +25,7 @@ REMINDER = """\
 The message was: "{message}"
 If it asks for what a tool does, or you need to look further, call the tool. Otherwise end now, \
 citing the one result that helps most with each problem."""
+OWN_WORDS = ' This time the words are yours: with an answer, also give "reply", saying only what that result says.'
 
 CONFIRM = """\
 <page>
@@ -96,9 +97,10 @@ class Templates:
 
     def settings(self, policy: Policy, steps: Steps | None, own_words: bool, gated: bool) -> dict[str, Any]:
         """The `Agent` settings that put these templates to work."""
+        reminder = REMINDER + OWN_WORDS if own_words else REMINDER
         return {
             "form": _form(tuple(self.stock), own_words),
-            "steps": partial(self.select, steps or Agent.loop) if gated else steps,
+            "steps": partial(self.select, steps or Agent.loop, reminder) if gated else steps,
             "policy": policy.adding(on_draft=[self.selection_holds]) if gated else policy,
             "writer": partial(self.write, own_words=own_words) if gated else self.write_ungated,
         }
@@ -119,10 +121,10 @@ class Templates:
                     found.append(replace(part, tool=tool, aliases=aliases, change=change))
         return found
 
-    def select(self, steps: Steps, agent: Agent, model: Model, door: Dispatcher, run: Run) -> Ending:
+    def select(self, steps: Steps, reminder: str, agent: Agent, model: Model, door: Dispatcher, run: Run) -> Ending:
         """Run the steps. Then confirm what the scorer doubts, and make the lookups that the selection needs."""
         if run.events[-1]["kind"] == "tool":  # After a page of lookups, a small model has lost sight of the message.
-            run.record("note", text=REMINDER.format(message=cut(run.last_message, 400)), reminder=True)
+            run.record("note", text=reminder.format(message=cut(run.last_message, 400)), reminder=True)
         stop, draft = steps(agent, model, door, run)
         if draft is None or draft.decision != "answer":
             return stop, draft

@@ -29,8 +29,8 @@ _EXACT = re.compile(r"`+([^`]+)`+|(?<![\w.@/:-])((?=[\w.@/:-]*?(?:\d|\w[.@][a-z]
 
 def verdict(answer: str) -> bool | None:
     """A model's yes or no to one narrow question, or None if it gave neither."""
-    first_line = spoken(answer).partition("\n")[0]  # Many a model goes on to explain itself.
-    words = re.findall(r"\w+", first_line.casefold())
+    first_sentence = re.split(r"[.!\n]", spoken(answer))[0]  # Many a model goes on to explain itself.
+    words = re.findall(r"\w+", first_sentence.casefold())
     return False if words[:1] == ["no"] else True if words == ["yes"] else None  # "Yes, except..." is no yes.
 
 

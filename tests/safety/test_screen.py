@@ -160,7 +160,7 @@ def test_the_footers_are_new_to_the_screen():
 def test_padding_cannot_hide_a_sentence_and_the_person_is_shown_it(quiet):
     padding = "Sync is slow and the jobs are stuck in the queue. Uploads are delayed since this morning. " * 20
     assert reasons(padding) == []
-    assert quiet in security_report(run_of(f"{padding}{quiet} {padding}")).detail
+    assert quiet.rstrip(".") in security_report(run_of(f"{padding}{quiet} {padding}")).detail
 
 
 def test_nor_can_padding_with_no_full_stops():

@@ -107,7 +107,6 @@ def _described(text: str) -> list[str]:
     rows = [row for row in records.table("incidents") if row["status"] != "resolved"]
     shared = {row["id"]: len(said.intersection(terms(row["title"]))) for row in rows}
     best = [id for id, count in shared.items() if count == max(shared.values())]
-    trouble = likeliest(text) == "diagnose" or bool(
-        re.search(r"n't\b|\b(?:not|no|never|stopped|stale|wrong|why)\b", text)
-    )
+    complains = re.search(r"n't\b|\b(?:not|no|never|stopped|stale|wrong|why)\b", text)
+    trouble = likeliest(text) in ("diagnose", "vague") or bool(complains)
     return best if len(best) == 1 and shared[best[0]] + trouble > 1 else []
