@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import ExitStack
 from dataclasses import KW_ONLY, dataclass, field, fields
-from functools import partial
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -43,6 +43,8 @@ STOPS = {
 Ending = tuple[str, Draft | None]  # The name of a stop, and the draft if there is one.
 Steps = Callable[["Agent", Model, Dispatcher, Run], Ending]
 Writer = Callable[[dict[str, Any], Draft | None, Run], dict[str, Any]]  # From the gate's outcome to the one sent.
+
+_redacted_prompt = lru_cache(maxsize=32)(redact)  # It is long, and the same for every run.
 
 
 def random_id() -> str:
@@ -93,7 +95,7 @@ class Agent:
             if bound := [k for k, v in self.follows.facts.items() if v not in (None, redact(plain(facts.get(k, v))))]:
                 raise CourseError(f"A follow-up cannot change the {bound[0]}. Start a new conversation.")
             return self.resume(self.follows, _message(text), **facts)
-        opening = {"agent": self.name, "instructions": redact(self.prompt), "text": _message(text)}
+        opening = {"agent": self.name, "instructions": _redacted_prompt(self.prompt), "text": _message(text)}
         opening |= {"parent": self.parent} if self.parent else {}
         return self._work(Run(id=self.new_id(), clock=self.clock), "start", opening, facts)
 

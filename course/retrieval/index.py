@@ -76,6 +76,7 @@ class Index:
             (d, p) for d in self.documents.values() for p in d.passages if d.retired or not self._is_stub(p)
         ]
         self.bm25 = BM25(terms(f"{label_of(d, passage)}\n{passage.text}") for d, passage in self.passages)
+        self._ranked = lru_cache(maxsize=32)(self._rank)  # One message is searched for several times.
         self._counts: dict[str, Counter[str]] = {}
 
     def get(self, id: str) -> Document | None:
@@ -83,9 +84,12 @@ class Index:
 
     def search(self, text: str, limit: int = 3, scorer: Scorer | None = None) -> list[Hit]:
         """The best passage of each of the best documents."""
+        return self._ranked(text, scorer)[:limit]
+
+    def _rank(self, text: str, scorer: Scorer | None) -> list[Hit]:
         question = self.read(text)
         hits = self.candidates(question)
-        return self._replacements_first(scorer(self, question, hits) if scorer and hits else hits)[:limit]
+        return self._replacements_first(scorer(self, question, hits) if scorer and hits else hits)
 
     def read(self, text: str) -> Question:
         text = re.sub(r"\b[A-Za-z]{1,9}-\d{1,9}\b", lambda m: _one_word(m[0]) if self.get(m[0]) else m[0], text)
