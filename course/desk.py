@@ -65,11 +65,13 @@ class Desk:
         settings = {name: value for name, value in vars(self).items() if name in known}
         settings["model"] = Planner(self.stand_in)
         settings["trace"] = Path(home, default_trace().name) if home else default_trace()
+        gated = changes.get("policy") != Policy()  # Only a caller switches it off. A desk may just have no rules.
         if self.templates:
-            gated = changes.get("policy") != Policy()  # Only a caller switches it off. A desk may just have no rules.
             settings |= self.templates.settings(changes.pop("policy", self.policy), self.steps, own_words, gated)
             if self.writer:
                 settings["writer"] = partial(_in_turn, settings["writer"], self.writer)
+        elif self.writer and not gated:
+            settings["writer"] = partial(_unless_drafted, self.writer)
         settings |= changes
         settings["tools"] = with_faults(settings["tools"], self.faults, faults)
         if self.watch and settings["watch"] is not self.watch:
@@ -79,6 +81,11 @@ class Desk:
 
 def _in_turn(first: Writer, then: Writer, outcome: dict[str, Any], draft: Draft | None, run: Run) -> dict[str, Any]:
     return then(first(outcome, draft, run), draft, run)
+
+
+def _unless_drafted(write: Writer, outcome: dict[str, Any], draft: Draft | None, run: Run) -> dict[str, Any]:
+    """With the gate off, whatever the model wrote goes out."""
+    return outcome if draft and draft.reply.strip() else write(outcome, draft, run)
 
 
 def _tell(listeners: Iterable[Listener | None], event: Any) -> None:
