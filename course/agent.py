@@ -175,7 +175,8 @@ class Agent:
         reading = estimate_tokens(str(messages)) if self.context else run.context_tokens
         reading += self.schema_tokens if tools else 0
         sent = {"context": redact(messages)} if self.context else {}  # The events alone would not say what that was.
-        return self._call(model, run, Request(messages, tools, form=self.form), reading, sent)
+        request = Request(messages, tools, form=self.form, withheld=[] if with_tools else self.schemas)
+        return self._call(model, run, request, reading, sent)
 
     def _consult(self, model: Model, run: Run, question: str, prompt: str) -> str:
         """Ask the model something on the side. It sees the prompt and nothing else, and the run pays."""
@@ -192,7 +193,7 @@ class Agent:
             return "token_budget"
         most, began = int(min(room, self.budget.reply_tokens)), run.clock()
         try:
-            turn = model(Request(request.messages, request.tools, most, request.form, run.turns))
+            turn = model(Request(request.messages, request.tools, most, request.form, run.turns, request.withheld))
             turn = with_ids(checked(as_turn(turn)), run)
         except CourseError:  # A wrong setting would fail every ticket alike, so the caller must hear of it.
             raise

@@ -55,6 +55,7 @@ class Request:
     max_tokens: int = 4_096
     form: type | None = None  # The dataclass whose JSON a final reply must be, if there is one.
     turns: int | None = None  # Turns so far, when the caller already knows: it saves counting the messages.
+    withheld: Sequence[Mapping[str, Any]] = ()  # Tools that earlier turns were offered, and that this one may not call.
 
     @property
     def turn(self) -> int:

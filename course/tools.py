@@ -11,14 +11,14 @@ from pydantic import ValidationError
 from pydantic_core import from_json
 
 from course.budget import Budget
-from course.deadline import within
 from course.drafts import faults_in
+from course.integrations.signatures import arguments_model, keywords, unwrapped
 from course.models import Call
 from course.policy import CallRule, Finding
 from course.run import Run, cut
+from course.safety.deadline import within
 from course.safety.redaction import redact
 from course.settings import CourseError
-from course.signatures import arguments_model, keywords, unwrapped
 from course.trace import Event, plain
 
 

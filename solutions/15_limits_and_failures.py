@@ -1,6 +1,6 @@
 """Answers for lesson 15."""
 
-from course.deadline import within
+from course.safety.deadline import within
 
 
 def timed_attempt(query, scope, seconds):

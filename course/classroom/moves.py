@@ -7,9 +7,9 @@ from importlib import import_module
 from course.classroom.statements import parse
 
 _FOLDERS = {
-    "safety": ("approvals", "redaction", "redaction_words", "roles", "state"),
+    "safety": ("approvals", "deadline", "redaction", "redaction_words", "roles", "state"),
     "retrieval": ("documents", "questions", "rerank", "terms"),
-    "integrations": ("inbox", "live", "mcp_server", "otel", "recordings"),
+    "integrations": ("inbox", "live", "mcp_server", "otel", "recordings", "signatures"),
 }
 MOVED = {f"course.{name}": f"course.{folder}.{name}" for folder, names in _FOLDERS.items() for name in names} | {
     "course.retrieval": "course.retrieval.index",

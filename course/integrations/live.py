@@ -9,9 +9,9 @@ from email.utils import parsedate_to_datetime
 from functools import partial
 from typing import Any
 
-from course.deadline import within
 from course.drafts import output_schema
 from course.models import Call, ModelError, Request, Turn
+from course.safety.deadline import within
 from course.safety.redaction import SECRET, redact
 from course.settings import CourseError, flag
 

@@ -13,8 +13,8 @@ from typing import Any
 
 from course.classroom import views
 from course.classroom.checks import Answer, Exercise, Runaway, exercise, expect, judge
-from course.deadline import within
 from course.desks.investigator.scope import CHECKOUT, Scope
+from course.safety.deadline import within
 
 SOURCES = ("latency", "traces", "logs")
 PATIENCE = 30  # Model calls, or attempts, after which a check stops playing along.
