@@ -16,25 +16,38 @@ SECRET, CARD, EMAIL, PHONE = "[secret]", "[card]", "[email]", "[phone]"
 LONG = 20_000  # Characters. In longer text, the slow patterns are tried only where they could start.
 
 
-def redact(value: Any) -> Any:
+def redact(value: Any, name: Callable[[str, Any], str] | None = None) -> Any:
     """A copy of any JSON value, with markers in place of secrets, card numbers, mail addresses and phone numbers."""
     if isinstance(value, str):
-        return _short_text(value) if len(value) < 80 else _text(value)
+        hidden = _short_text(value) if len(value) < 80 else _text(value)
+        return _named(value, hidden, name) if name and hidden != value else hidden
     if isinstance(value, dict):
         copy: dict[Any, Any] = {}
         for key, item in value.items():
-            name = redact(key)
-            while name in copy:  # Two addresses stay two keys.
-                name = f"{name} {len(copy)}"
+            shown = redact(key, name)
+            while shown in copy:  # Two addresses stay two keys.
+                shown = f"{shown} {len(copy)}"
             label = value.get("name", value.get("key")) if key == "value" else key  # {"name": "PWD", "value": ...}
             marker = isinstance(label, str) and _marker_for(label)
-            copy[name] = marker if marker and _fits(marker, item) else redact(item)
+            if marker and _fits(marker, item):
+                copy[shown] = name("phone", item) if name and marker == PHONE else marker
+            else:
+                copy[shown] = redact(item, name)
         return copy
     if isinstance(value, list | tuple):
-        return [redact(item) for item in value]
+        return [redact(item, name) for item in value]
     if isinstance(value, int) and 10**13 < value < 10**19 and _text(str(value)) == CARD:
         return CARD
     return value
+
+
+def _named(text: str, hidden: str, name: Callable[[str, Any], str]) -> str:
+    pieces = re.split(r"(\[(?:secret|card|email|phone)\])", hidden)
+    if match := re.fullmatch("(?s)" + "(.+?)".join(map(re.escape, pieces[::2])), text):
+        for index, real in enumerate(match.groups()):
+            if (marker := pieces[2 * index + 1]) in (EMAIL, PHONE) and real != marker:
+                pieces[2 * index + 1] = name(marker[1:-1], real)
+    return "".join(pieces)
 
 
 def _text(text: str) -> str:
