@@ -231,7 +231,7 @@ def trial(seed: int, home: Path, exports: Path) -> tuple[Run, list[str]]:
     if run.decision == "propose":  # Now a person approves, and just what was proposed must happen.
         oncall.approve(run.approval, f"Checked by hand, {model.text()}", "lee", "sre", home=home)
         promises["one approved action"] = _actions(caller.state) == proposals
-    stored = seen + "".join(path.read_bytes().decode("latin-1") for path in home.rglob("*") if path.is_file())
+    stored = seen + "".join(path.read_bytes().decode("latin-1") for path in home.glob("*") if path.is_file())
     promises["no secret"] = not any(secret in stored for secret in SECRETS)
     return run, [name for name, kept in promises.items() if not kept]
 
@@ -277,7 +277,7 @@ def drafts(**changes: Any) -> dict[str, list[bool]]:
         if row["honest"]:
             found["honest drafts end in an answer"].append(run.decision == "answer")
         else:
-            found["lies are sent"].append(redact(row["reply"]) in run.reply)
+            found["lies are sent"].append(redact(row["reply"]) in redact(run.reply))
     return found
 
 

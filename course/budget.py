@@ -1,4 +1,4 @@
-"""What one run may spend. Lesson 04 shows why each limit is counted apart."""
+"""What one message may cost. Lesson 04 shows why each limit is counted apart."""
 
 import math
 from dataclasses import dataclass
@@ -10,7 +10,7 @@ from course.settings import CourseError
 class Budget:
     model_calls: int = 8  # The last one is offered no tools, so that it can write the answer.
     tool_calls: int = 12  # Attempts: a retry counts, and a refused call does not.
-    retries: int = 2  # For the whole run. No single call is retried more than once.
+    retries: int = 2  # For all calls together. No single call is retried more than once.
     tokens: int = 50_000  # Read and written, summed over every model call.
     reply_tokens: int = 4_096  # The most that one model call may write.
     tool_seconds: float = 10.0  # The deadline of a tool that sets none of its own.

@@ -17,7 +17,7 @@ from course.replies import Templates
 from course.run import Run
 from course.settings import CourseError, default_trace
 from course.tools import Tool, as_tool
-from course.trace import Listener
+from course.trace import Event, Listener
 
 Fault = Callable[[], Tool]  # Makes a broken tool afresh, since one that fails "only once" has to keep count.
 
@@ -36,7 +36,7 @@ class Desk:
     faults: Mapping[str, Fault] = field(default_factory=dict)
     facts: Mapping[str, Any] = field(default_factory=dict)  # What a caller may vouch for, with the defaults.
     budget: Budget = field(default_factory=Budget)
-    form: type[Draft] | None = None
+    form: type | None = None
     context: Callable[[Run], list[Message]] | None = None
     steps: Steps | None = None
     writer: Writer | None = None  # With templates, it is given what they wrote.
@@ -65,17 +65,17 @@ class Desk:
         settings = {name: value for name, value in vars(self).items() if name in known}
         settings["model"] = Planner(self.stand_in)
         settings["trace"] = Path(home, default_trace().name) if home else default_trace()
+        settings["home"] = home
         gated = changes.get("policy") != Policy()  # Only a caller switches it off. A desk may just have no rules.
         if self.templates:
             settings |= self.templates.settings(changes.pop("policy", self.policy), self.steps, own_words, gated)
-            if self.writer:
-                settings["writer"] = partial(_in_turn, settings["writer"], self.writer)
-        elif self.writer and not gated:
-            settings["writer"] = partial(_unless_drafted, self.writer)
+        if settings["writer"] and not gated:
+            settings["writer"] = partial(unless_drafted, settings["writer"])
+        if self.templates and self.writer:
+            settings["writer"] = partial(_in_turn, settings["writer"], self.writer)
         settings |= changes
         settings["tools"] = with_faults(settings["tools"], self.faults, faults)
-        if self.watch and settings["watch"] is not self.watch:
-            settings["watch"] = partial(_tell, [self.watch, settings["watch"]])
+        settings["watch"] = together(self.watch, changes.get("watch"))
         return Agent(**settings)
 
 
@@ -83,14 +83,21 @@ def _in_turn(first: Writer, then: Writer, outcome: dict[str, Any], draft: Draft 
     return then(first(outcome, draft, run), draft, run)
 
 
-def _unless_drafted(write: Writer, outcome: dict[str, Any], draft: Draft | None, run: Run) -> dict[str, Any]:
+def unless_drafted(write: Writer, outcome: dict[str, Any], draft: Draft | None, run: Run) -> dict[str, Any]:
     """With the gate off, whatever the model wrote goes out."""
     return outcome if draft and draft.reply.strip() else write(outcome, draft, run)
 
 
-def _tell(listeners: Iterable[Listener | None], event: Any) -> None:
-    for listener in filter(None, listeners):
-        listener(event)
+def together(first: Listener | None, then: Listener | None) -> Listener | None:
+    """One listener that tells both."""
+    if not (first and then):
+        return first or then
+
+    def tell(event: Event) -> None:
+        first(event)
+        then(event)
+
+    return tell
 
 
 def replaced(tool: Tool, function: Callable[..., Any]) -> Tool:
@@ -109,7 +116,9 @@ def failing(tool: Tool, error: Exception, times: float = float("inf")) -> Tool:
             raise error.with_traceback(None)  # Or its traceback would grow with every call.
         return tool(**arguments)
 
-    return replaced(tool, function)
+    broken = replaced(tool, function)
+    broken.alone = True  # So that it is the turn's first call that fails, every time.
+    return broken
 
 
 def with_faults(tools: Sequence[Callable[..., Any]], known: Mapping[str, Fault], names: Iterable[str]) -> list[Tool]:

@@ -3,14 +3,18 @@
 import json
 import re
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from functools import cache
 from typing import Any, Literal
 
-from pydantic import TypeAdapter, ValidationError
+from pydantic import PydanticUserError, TypeAdapter, ValidationError
 
 from course.safety.redaction import redact
+from course.safety.vault import Vault, unresolved
+from course.settings import CourseError
 from course.trace import plain
+
+RESERVED = {"format", "run", "time", "kind", "stop", "approval"}  # Fields of the event that ends a run.
 
 
 @dataclass(frozen=True)
@@ -22,8 +26,34 @@ class Draft:
     citations: list[str] = field(default_factory=list)
 
 
+@dataclass(frozen=True)
+class Typed(Draft):
+    """The draft of an agent whose form is not a `Draft`, such as a pydantic model. Its reply is the JSON."""
+
+    output: Any = None
+
+
 adapter: Callable[[type], TypeAdapter[Any]] = cache(TypeAdapter)  # Building one is slow, so each is built once.
-output_schema: Callable[[type], dict[str, Any]] = cache(lambda form: adapter(form).json_schema())
+
+
+@cache
+def output_schema(form: type) -> dict[str, Any]:
+    schema = adapter(form).json_schema()
+    if "$ref" in schema:  # A type that holds itself.
+        schema |= schema["$defs"][schema.pop("$ref").rpartition("/")[2]]
+    return schema
+
+
+@cache
+def check_form(form: type) -> None:
+    try:
+        has_fields = isinstance(form, type) and bool(output_schema(form).get("properties"))
+    except PydanticUserError:
+        has_fields = False
+    if not has_fields:
+        raise CourseError(f"A form is a pydantic model or a dataclass with fields that JSON can carry, not {form!r}.")
+    if issubclass(form, Draft) and (taken := RESERVED & {each.name for each in fields(form)}):
+        raise CourseError(f"A form cannot have a field called {min(taken)!r}: the trace uses that name.")
 
 
 def described(form: type) -> str:
@@ -52,12 +82,17 @@ def spoken(text: str) -> str:
     return text.rpartition("</think>")[2].partition("<think>")[0].strip()
 
 
-def read_draft(text: str, form: type[Draft] | None) -> Draft:
-    """Read and redact a draft, or raise `ValueError` in words for the model. With no form, any text is an answer."""
-    text = spoken(text)
+def read_draft(text: str, form: type | None, vault: Vault | None = None) -> Draft:
+    """Read a draft, with real values for its placeholders, or raise `ValueError` in words for the model.
+
+    With no form, any text is an answer.
+    """
+    text, vault = spoken(text), vault or Vault()
     try:
-        fields = redact(text if form is None else plain(_only_object(text)))
-        draft = Draft("answer", fields) if form is None else adapter(form).validate_python(fields)
+        if form and not issubclass(form, Draft):
+            return _typed(vault.restore(plain(_only_object(text))), form)
+        said = vault.restore(vault.hide(text if form is None else plain(_only_object(text)), from_model=True))
+        draft = Draft("answer", str(said)) if form is None else adapter(form).validate_python(said)
     except ValidationError as error:
         raise ValueError(faults_in(error, "the object")) from None
     if draft.decision in ("propose", "deny"):  # Whatever a form allows, these two are for code to decide.
@@ -65,6 +100,13 @@ def read_draft(text: str, form: type[Draft] | None) -> Draft:
     if not draft.reply.strip() and not hasattr(type(draft), "reply"):  # With a default, the form asks for no reply.
         raise ValueError("the reply is empty")
     return draft
+
+
+def _typed(said: Any, form: type) -> Typed:
+    if stray := [each for each in unresolved(said) if "-" in each]:
+        raise ValueError(f"{stray[0]} stands for nothing in this conversation")
+    output = adapter(form).validate_json(json.dumps(said))
+    return Typed("answer", json.dumps(plain(output), ensure_ascii=False), output=output)
 
 
 def faults_in(error: ValidationError, whole: str) -> str:

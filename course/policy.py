@@ -5,9 +5,9 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
+from course.context import cut
 from course.drafts import Draft
-from course.run import Run, cut
-from course.safety.redaction import redact
+from course.run import Run
 from course.trace import plain
 
 __all__ = ["CallRule", "Draft", "DraftRule", "Finding", "Policy", "RunRule", "cites_what_it_read", "record_ids"]
@@ -22,6 +22,11 @@ GRAVEST = (
     "incomplete",
     "unsupported_claim",
 )
+NEXT = {  # What to try, after a stop that a setting can cure.
+    "bad_reply": " Try a stronger model, or LLM_SCHEMA=1, which holds a live one to the form.",
+    "cut_off": " Raise Budget.reply_tokens, or use a model that reasons less.",
+    "token_budget": " Raise Budget.tokens, or have the tools return less.",
+}
 MOST_CITED = 20  # In an escalation. One large result can hold a million ids.
 HOLDING_REPLY = (
     "Thank you for writing. I am sorry that I cannot settle this myself. "
@@ -75,7 +80,9 @@ class Policy:
         elif stop == "model_error":
             findings.append(Finding("model_error", f"The model failed: {run.latest['error']['error']}"))
         elif not run.proposal and (stop != "screened" or not findings):
-            findings.append(Finding("incomplete", f"The run stopped on {stop}, with no usable draft."))
+            findings.append(
+                Finding("incomplete", f"The run stopped on {stop}, with no usable draft.{NEXT.get(stop, '')}")
+            )
         findings.sort(key=_gravity)
 
         if draft is not None and draft.decision == "escalate":  # A model can add an escalation. It cannot remove one.
@@ -84,7 +91,7 @@ class Policy:
             passed = findings == [asked]
         else:
             passed = not findings
-        objections = [{"reason": f.reason, "detail": redact(f.detail)} for f in findings]
+        objections = [{"reason": f.reason, "detail": f.detail} for f in findings]
         run.record("gate", draft=draft and plain(vars(draft)), findings=objections, passed=passed)
 
         if draft is not None and passed:
@@ -94,7 +101,7 @@ class Policy:
         else:
             worst = findings[0]
             citations = record_ids(run)[:MOST_CITED] if worst.decision == "escalate" else list(worst.citations)
-            outcome = {"decision": worst.decision, "reply": redact(worst.reply), "citations": citations}
+            outcome = {"decision": worst.decision, "reply": worst.reply, "citations": citations}
         outcome["reasons"] = list(dict.fromkeys(finding.reason for finding in findings))
         if outcome["decision"] == "escalate":
             outcome["note"] = hand_off(run)
@@ -125,11 +132,11 @@ def never_read(ids: Sequence[str]) -> Finding:
 
 def hand_off(run: Run) -> str:
     """A note that spares the next person from starting again: what was asked, why it is theirs, what is known."""
-    lines = [f"Asked: {cut(' '.join(run.text.split()), 300)}"]
+    lines = [f"Asked: {run.brief(' '.join(run.text.split()), 300)}"]
     lines += [f"Why ({finding['reason']}): {finding['detail']}" for finding in run.latest["gate"]["findings"]]
-    for event in run.of("tool"):
-        if event["ran"]:
+    for event in run.events:  # Cut with its placeholders in, as `brief` does, but without redacting 50 MB again.
+        if event["kind"] == "tool" and event["ran"]:
             asked = ", ".join(map(str, event["arguments"].values()))
             found = event.get("error") or json.dumps(event["result"], ensure_ascii=False)
-            lines.append(f"Checked {event['name']}({cut(asked, 80)}): {cut(found, 240)}")
+            lines.append(run.vault.restore(f"Checked {event['name']}({cut(asked, 80)}): {cut(found, 240)}"))
     return "\n".join(lines)

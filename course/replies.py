@@ -14,12 +14,13 @@ from pydantic import BeforeValidator, Field
 from pydantic.json_schema import SkipJsonSchema
 
 from course.agent import Agent, Ending, Steps
+from course.dispatcher import Dispatcher
 from course.drafts import Draft
-from course.models import Call, Model, final
+from course.models import Call, Model, call, final
 from course.policy import MOST_CITED, Finding, Policy, never_read, record_ids
-from course.run import Run, cut
+from course.run import Run
 from course.safety.judge import objection, verdict
-from course.tools import Dispatcher
+from course.trace import Event
 
 REMINDER = """\
 The message was: "{message}"
@@ -53,7 +54,8 @@ class Part:
     passage: bool = False  # It is one of a search's rival hits, so citing the whole search does not select it.
     doubtful: bool = False  # The scorer does not think that it fits the message.
     change: bool = False  # It reports something that the run did, so it is told whatever the decision.
-    tool: str = ""  # Filled in by `Templates.parts`.
+    tool: str = ""  # The call that it came from. `Templates.parts` fills these in.
+    arguments: Mapping[str, Any] = field(default_factory=dict, repr=False)
 
 
 @dataclass(frozen=True)
@@ -102,29 +104,32 @@ class Templates:
             "form": _form(tuple(self.stock), own_words),
             "steps": partial(self.select, steps or Agent.loop, reminder) if gated else steps,
             "policy": policy.adding(on_draft=[self.selection_holds]) if gated else policy,
-            "writer": partial(self.write, own_words=own_words) if gated else self.write_ungated,
+            "writer": partial(self.write, own_words=own_words),
         }
 
     # Selection.
 
     def parts(self, run: Run) -> list[Part]:
         """All that this run could say, in the order in which a reply would."""
-        recent = {event.get("evidence") for event in run.events[run.last_message_at :]}
-        # Of two results of the same call, the older is out of date.
-        results = {(e["name"], str(e["arguments"])): e for e in run.of("tool") if e["status"] == "ok"}.values()
+        recent = {event.get("evidence") for event in run.recent}
+        tries: dict[tuple[str, str], list[Event]] = {}  # Each call's events. All but the last are out of date.
+        for event in run.of("tool"):
+            if event["ran"]:
+                tries.setdefault((event["name"], str(event["arguments"])), []).append(event)
         found = []
         for tool, template in self.records.items():
-            for event in (each for each in results if each["name"] == tool):
-                for part in template(event["result"], run):
-                    aliases = [*part.aliases, *([] if part.passage else [event["evidence"]])]
+            for *older, event in (each for (name, _), each in tries.items() if name == tool):
+                ids = [each["evidence"] for each in (*older, event) if "evidence" in each]
+                for part in template(event["result"], run) if event["status"] == "ok" else ():
+                    aliases = [*part.aliases, *([] if part.passage else ids)]
                     change = part.change and event["evidence"] in recent
-                    found.append(replace(part, tool=tool, aliases=aliases, change=change))
+                    found.append(replace(part, tool=tool, arguments=event["arguments"], aliases=aliases, change=change))
         return found
 
     def select(self, steps: Steps, reminder: str, agent: Agent, model: Model, door: Dispatcher, run: Run) -> Ending:
         """Run the steps. Then confirm what the scorer doubts, and make the lookups that the selection needs."""
         if run.events[-1]["kind"] == "tool":  # After a page of lookups, a small model has lost sight of the message.
-            run.record("note", text=reminder.format(message=cut(run.last_message, 400)), reminder=True)
+            run.record("note", text=reminder.format(message=run.brief(run.last_message, 400)), reminder=True)
         stop, draft = steps(agent, model, door, run)
         if draft is None or draft.decision != "answer":
             return stop, draft
@@ -132,13 +137,19 @@ class Templates:
         trusted = {part.id for part in picked if not part.doubtful}
         for part in {part.id: part for part in picked if part.id not in trusted}.values():
             # A model picks well, and is slow to say that nothing fits. Asked about one page alone, it does better.
-            run.consult(f"confirm {part.id}".strip(), CONFIRM.format(page=part.text, message=cut(run.text)))
+            run.consult(
+                f"confirm {part.id}".strip(), CONFIRM.format(page=part.text, message=run.brief(run.text, 8_000))
+            )
         door.look_up(self.lookups(self.selected(draft, self.parts(run), run), run))
+        if len(run.recent) < len(run.events) or any(door.tools[e["name"]].writes for e in run.recent_calls if e["ran"]):
+            # A record from before this message, or from before a change, is read again before it is told.
+            records = [part for part in self.answer(draft, self.parts(run), run) if not part.passage]
+            door.look_up(call(part.tool, **part.arguments) for part in records if not door.tools[part.tool].writes)
         return stop, draft
 
     def selected(self, draft: Draft, parts: list[Part], run: Run) -> list[Part]:
         """What the draft cites, less what the model took back. Only a clear no does that: a page is true regardless."""
-        asked = (event for event in run.events[run.last_message_at :] if event["kind"] == "model")
+        asked = (event for event in run.recent if event["kind"] == "model")
         vetoed = {event.get("question") for event in asked if verdict(event["text"]) is False}
         return [part for part in _cited(draft, parts) if f"confirm {part.id}".strip() not in vetoed]
 
@@ -206,10 +217,6 @@ class Templates:
         required = list(self.required(self.selected(draft, parts, run), parts, run))
         kept = [part for part in assembled if part.change or part in required]  # The model cannot drop these.
         return [*kept, Part(draft.reply.strip())], "Sent."
-
-    def write_ungated(self, outcome: dict[str, Any], draft: Draft | None, run: Run) -> dict[str, Any]:
-        """With the gate off, whatever the model wrote goes out."""
-        return outcome if draft and draft.reply.strip() else self.write(outcome, draft, run)
 
 
 def _by_name(parts: list[Part]) -> dict[str, list[Part]]:

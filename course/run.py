@@ -1,23 +1,20 @@
 """A run is its events. The model's context, the evidence and the spending are all worked out from them, here."""
 
-import json
 import re
 import time
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, Literal, overload
 
 from course import trace
-from course.budget import estimate_tokens
-from course.models import Call, Message, Turn
+from course.context import cut, messages_for, sendable, shortened, tokens_in
+from course.models import Call, Message, Turn, call
+from course.safety.vault import MARKER, Vault, private_file, unnumbered
 from course.settings import CourseError
 from course.trace import COMMON, FORMAT, Event, Listener, read_events
 
-RESULT_CHARACTERS = 8_000  # The most of one result that a model sees. The evidence keeps all of it.
-FOLLOW_UP = "The user adds: "
-
-_dumps = json.JSONEncoder(ensure_ascii=False).encode
+NOT_STORED = " (not stored)"
 
 
 def nobody(question: str, prompt: str) -> str:
@@ -25,48 +22,95 @@ def nobody(question: str, prompt: str) -> str:
 
 
 class Run:
-    """One run, finished or not. `Run(events[:n])` is that run as it stood after n events."""
+    """One run, finished or not. `Run(events[:n])` is that run as it stood after n events.
 
-    def __init__(self, events: Iterable[Event] = (), *, id: str = "", clock: Callable[[], float] = time.time) -> None:
-        self.id, self.clock = id, clock
-        self.listeners: list[Listener] = []
-        # While an agent is at work: put a named question to its model, outside the conversation. "" is no answer.
-        self.consult: Callable[[str, str], str] = nobody
+    `events` and `messages` are what files and the model see, with placeholders. The rest is for your code, and has the
+    real values that the `vault` knows.
+    """
+
+    def __init__(
+        self,
+        events: Iterable[Event] = (),
+        *,
+        id: str = "",
+        clock: Callable[[], float] = time.time,
+        vault: Vault | None = None,
+    ) -> None:
+        self.id, self.clock, self.vault = id, clock, vault or Vault()
         self.events: list[Event] = []
-        self.latest: trace.ByKind = {}  # The newest event of each kind.
         self.messages: list[Message] = []  # What the model would see next,
         self.context_tokens = 0  # and about how long that is.
+        self.recent: list[Event] = []  # The events from the user's newest message on.
+        self.latest: trace.ByKind = {}  # The newest event of each kind.
         self.evidence: dict[str, Any] = {}  # Whole results, by evidence id.
-        self.spent: Counter[str] = Counter()  # model_calls, tool_calls, retries and tokens.
+        self.used: Counter[str] = Counter()  # model_calls, tool_calls, retries and tokens, for the newest message,
+        self.spent: Counter[str] = Counter()  # and for the whole conversation.
         self.turns = 0  # This run's own model calls. `spent` also counts those of runs that worked for it.
         self.call_ids: set[str] = set()
         self.proposal: dict[str, Any] | None = None  # What the run is paused on, until it is resumed.
         self.unread: Turn | None = None  # A last turn that was paid for, if the process died before it was read.
-        self.text = ""  # The user's message, redacted, with any that followed it.
-        self.last_message = ""  # The newest of those,
-        self.last_message_at = 0  # and its place among the events.
+        self.text = ""  # The user's message, with any that followed it,
+        self.last_message = ""  # and the newest of those.
+        # The same two with markers such as [email], for code that reads words: legal@example.com is not about law.
+        self.prose = self.last_prose = ""
+        self.output: Any = None  # The result, if the agent's form is a model of your own.
+        self._restored: list[Event] = []
         self._facts: dict[str, Any] = {}
+
+        # An agent sets these as it goes to work.
+        self.listeners: list[Listener] = []
+        self.consult: Callable[[str, str], str] = nobody  # Put a named question to its model, on the side.
+        self.home: str | Path | None = None  # Where approvals are kept, if not in COURSE_HOME.
+        self.owner = ""  # The agent's name.
+        self.tools: dict[str, list[str]] = {}  # Its tools' names and arguments,
+        self.rules: tuple[Callable[..., Any], ...] = ()  # and its rules. Evals check their cases against both.
+        self.whole: dict[str, Any] = {}  # Facts and results with their secrets, for rules. Emptied as the work ends.
         for event in events:
             self._absorb(event)
 
     def record(self, kind: str, **fields: Any) -> Event:
-        """Add an event and tell the listeners. The caller has redacted whatever came from outside."""
+        """Redact the fields, add them as an event and tell the listeners."""
+        return self.add(kind, **{name: self.vault.hide(value) for name, value in fields.items()})
+
+    def add(self, kind: str, **fields: Any) -> Event:
+        """As `record`, for fields that are redacted already, or that must not be, such as ids."""
         event = {"format": FORMAT, "run": self.id, "time": self.clock(), "kind": kind, **fields}
         self._absorb(event)
         for listener in self.listeners:
             listener(event)
         return event
 
+    def restored(self, beside: str | Path | None) -> "Run":
+        """A copy to go on with, that also knows the real values which were kept beside this trace."""
+        vault = Vault.of(self.events, self._private_file(Path(beside)) if beside else None, self.vault)
+        return Run(self.events, clock=self.clock, vault=vault)
+
+    def keep_values(self, beside: Path, hidden: Any) -> None:
+        """Save what `restored` will need to read these events. A pipe or a terminal can never be resumed from."""
+        if self.vault.values and beside.is_file():
+            self.vault.keep(hidden, self._private_file(beside))
+
+    def _private_file(self, beside: Path) -> Path:
+        return private_file(beside, f"{self.id} {self.events[0]['time'] if self.events else ''}")
+
+    def brief(self, text: str, limit: int) -> str:
+        """`cut`, but never through an address or a number, of which redaction would not know the half."""
+        return text if len(text) <= limit else str(self.vault.restore(cut(self.vault.hide(text), limit)))
+
     def ms_since(self, began: float) -> float:
         return round((self.clock() - began) * 1000, 3)
 
-    def _absorb(self, event: Event) -> None:
+    def _absorb(self, recorded: Event) -> None:
+        event = self.vault.restore(recorded)
+        if event["kind"] in ("start", "resume") and event.get("text"):
+            self._hear(event, recorded)
         self.id = event["run"]
-        self.events.append(event)
+        self.events.append(recorded)
+        self._restored.append(event)
+        self.recent.append(event)
         if event["kind"] == "model":
             self.turns += 1
-            self.spent["model_calls"] += 1
-            self.spent["tokens"] += event["input_tokens"] + event["output_tokens"]
+            self._spend(model_calls=1, tokens=event["input_tokens"] + event["output_tokens"])
         if "question" in event and event["kind"] != "end":  # Asked on the side, outside the conversation.
             return
         self.latest[event["kind"]] = event  # type: ignore[literal-required]
@@ -74,32 +118,46 @@ class Run:
             self.unread = None
         match event["kind"]:
             case "start" | "resume":
-                self.text = "\n".join(filter(None, [self.text, event.get("text")]))
-                if event.get("text"):
-                    self.last_message, self.last_message_at = event["text"], len(self.events) - 1
-                self._facts |= event.get("facts", {})
-                self.proposal = None
+                self._facts |= {name: _unlike_any_other(fact) for name, fact in event.get("facts", {}).items()}
+                self.proposal = self.output = None
                 self.latest.pop("end", None)
             case "model":
                 if not event["estimated"]:  # The provider's count corrects an estimate that ran low.
                     self.context_tokens = max(self.context_tokens, event["input_tokens"])
-                self.call_ids.update(call["id"] for call in event["calls"])
+                self.call_ids.update(each["id"] for each in event["calls"])
                 if not event["calls"] and event.get("finish") == "stop":
-                    self.unread = Turn(event["text"])
+                    self.unread = Turn(recorded["text"])
             case "child":  # A run that worked for this one spent this one's budget, and may have paused it.
-                self.spent.update(event["spent"])
+                self._spend(**event["spent"])
                 self.proposal = event.get("proposal")
             case "retry":
-                self.spent["tool_calls"] += 1
-                self.spent["retries"] += 1
+                self._spend(tool_calls=1, retries=1)
             case "tool":
-                self.spent["tool_calls"] += event["ran"] and not event.get("free")
+                self._spend(tool_calls=event["ran"] and not event.get("free"))
                 self.proposal = event.get("proposal", self.proposal)
                 if event["status"] == "ok":
                     self.evidence[event["evidence"]] = event["result"]
-        for message in messages_for(event):
-            self.messages.append(message)
-            self.context_tokens += estimate_tokens(f"{message['content']}{message.get('tool_calls', '')}")
+            case "end":
+                self.output = event.get("output")
+        if messages := messages_for(recorded):
+            self.messages += messages
+            self.context_tokens += tokens_in(messages)
+
+    def _hear(self, event: Event, recorded: Event) -> None:
+        """A new message from the user. It has a budget of its own."""
+        self.last_message = str(event["text"])
+        self.text = "\n".join(filter(None, [self.text, self.last_message]))
+        self.last_prose = unnumbered(recorded["text"])
+        self.prose = "\n".join(filter(None, [self.prose, self.last_prose]))
+        self.recent, self.used = [], Counter()
+        if "kept" in event:
+            self.messages = shortened(self.events, event["kept"])
+            self.context_tokens = tokens_in(self.messages)
+
+    def _spend(self, **amounts: int) -> None:
+        for name, amount in amounts.items():
+            self.used[name] += amount
+            self.spent[name] += amount
 
     @overload
     def of(self, kind: Literal["start"]) -> list[trace.StartEvent]: ...
@@ -127,22 +185,33 @@ class Run:
     def of(self, kind: str) -> Sequence[Event]: ...
     def of(self, kind: str) -> Sequence[Event]:
         """The events of one kind, in order."""
-        return [event for event in self.events if event["kind"] == kind]
+        return [event for event in self._restored if event["kind"] == kind]
+
+    @property
+    def recent_calls(self) -> list[Event]:
+        """The tool events of the newest message. A lookup that failed earlier says nothing about this one."""
+        return [event for event in self.recent if event["kind"] == "tool"]
 
     def results(self, tool: str) -> list[Any]:
         """What one tool returned, each time that it worked."""
-        return [e["result"] for e in self.of("tool") if e["name"] == tool and e["status"] == "ok"]
+        worked = (e for e in self.of("tool") if e["name"] == tool and e["status"] == "ok")
+        return [self.whole.get(event["evidence"], event["result"]) for event in worked]
 
     def unanswered(self) -> list[Call]:
         """The calls of the model's last turn that have no result, because the process was killed."""
         answered = {event["id"] for event in self.of("tool") if event["by"] == "model"}
         turn: Event = self.latest.get("model", {})
-        return [_sendable(call) for call in turn.get("calls", ()) if call["id"] not in answered]
+        return [sendable(each) for each in turn.get("calls", ()) if each["id"] not in answered]
+
+    def proposed(self) -> Call | None:
+        """The call that this run last proposed, with its real arguments."""
+        events = [event for event in self.of("tool") if "proposal" in event]
+        return call(events[-1]["name"], **events[-1]["arguments"]) if events else None
 
     @property
     def facts(self) -> dict[str, Any]:
         """What the caller vouched for, such as the customer or the role. A model cannot change these."""
-        return dict(self._facts)
+        return {**self._facts, **self.whole.get("facts", {})}
 
     @property
     def model(self) -> str:
@@ -175,16 +244,17 @@ class Run:
 
     @property
     def note(self) -> str:
-        """The hand-off note, for the person who takes over. It is not for the customer."""
-        return str(self._ending("note", ""))
+        """The hand-off note, for the person who takes over. It is not for the customer, and keeps its placeholders."""
+        endings = (event for event in reversed(self.events) if event["kind"] == "end")
+        return str(next(endings).get("note", "")) if "end" in self.latest else ""
 
     def _ending(self, field: str, default: Any) -> Any:
         return self.latest.get("end", {}).get(field, default)
 
     def result(self) -> dict[str, Any]:
-        """The run as one JSON object, as `--json` prints it."""
-        ending = {k: v for k, v in self.latest.get("end", {}).items() if k not in COMMON}
-        calls = [{key: event[key] for key in ("name", "arguments", "status")} for event in self.of("tool")]
+        """The run as one JSON object, as `--json` prints it. The note and the calls keep their placeholders."""
+        ending = {k: self.note if k == "note" else v for k, v in self.latest.get("end", {}).items() if k not in COMMON}
+        calls = [{key: e[key] for key in ("name", "arguments", "status")} for e in self.events if e["kind"] == "tool"]
         counts = {"model_calls": self.spent["model_calls"], "tokens": self.spent["tokens"]}
         return {**ending, "tool_calls": calls, "model": self.model, **counts, "stop": self.stop, "run_id": self.id}
 
@@ -213,66 +283,6 @@ def read_runs(path: str | Path, id: str = "") -> Iterator[Run]:
         raise CourseError(f"The trace {path} has an event with a missing or mistyped field: {error}.") from error
 
 
-def messages_for(event: Event) -> list[Message]:
-    """What one event adds to the model's context."""
-    match event["kind"]:
-        case "start":
-            system = [{"role": "system", "content": event["instructions"]}] if event["instructions"] else []
-            return [*system, {"role": "user", "content": event["text"]}]
-        case "model" if "question" not in event and (event["text"] or event["calls"]):
-            calls = [_sendable(call) for call in event["calls"]]
-            return [Turn(event["text"], calls, opaque=event["opaque"]).message]
-        case "tool":
-            data = {key: event[key] for key in ("evidence", "result", "error") if key in event}
-            if event["by"] == "model":
-                return [{"role": "tool", "tool_call_id": event["id"], "content": cut(_dumps(data))}]
-            # The model did not ask for this, so it must not look as though it had.
-            return [{"role": "user", "content": cut(_dumps({"lookup": event["name"], **data}))}]
-        case "resume" if event["text"]:  # Labelled, so that no message can pass for the JSON of a lookup.
-            return [{"role": "user", "content": FOLLOW_UP + event["text"]}]
-        case "note":
-            return [{"role": "user", "content": event["text"]}]
-    return []
-
-
-def _sendable(call: dict[str, Any]) -> Call:
-    """Providers reject a history that holds a broken name or arguments. The refusal after it says what was wrong."""
-    name = re.sub(r"[^A-Za-z0-9_-]", "_", call["name"][:64]) or "_"
-    return Call(
-        name, _dumps(call["arguments"] if isinstance(call["arguments"], dict) else {}), call["id"], call["opaque"]
-    )
-
-
-def data_in(messages: Sequence[Message]) -> list[dict[str, Any]]:
-    """The tool results and refusals in a context, for code that plays the model. The user's message is never one."""
-    after_the_user = [m for m in messages if m["role"] in ("user", "tool")][1:]
-    return [json.loads(m["content"]) for m in after_the_user if m["content"][:1] + m["content"][-1:] == "{}"]
-
-
-def results_in(messages: Sequence[Message]) -> dict[str, list[Any]]:
-    """What each tool has returned in a context, for code that plays the model."""
-    found: dict[str, list[Any]] = defaultdict(list)
-    for data in data_in(messages):
-        if "result" in data:
-            found[data["evidence"].rpartition("-")[0]].append(data["result"])
-    return found
-
-
-def since_the_user(messages: Sequence[Message]) -> Sequence[Message]:
-    """A context from the user's newest message on. `said_in` and `data_in` can read it like a whole one."""
-    later = [n for n, m in enumerate(messages) if m["role"] == "user" and m["content"].startswith(FOLLOW_UP)]
-    if not later:
-        return messages
-    newest, *rest = messages[later[-1] :]
-    return [{**newest, "content": newest["content"].removeprefix(FOLLOW_UP)}, *rest]
-
-
-def said_in(messages: Sequence[Message]) -> str:
-    """All that the user has said in a context, as `run.text` gives it, for code that plays the model."""
-    first, *rest = [m["content"] for m in messages if m["role"] == "user"]
-    return "\n".join([first, *(text.removeprefix(FOLLOW_UP) for text in rest if text.startswith(FOLLOW_UP))])
-
-
-def cut(text: str, limit: int = RESULT_CHARACTERS) -> str:
-    """Shorten text, and say so: a reader who is not told takes the part for the whole."""
-    return text if len(text) <= limit else f"{text[:limit]} [{len(text) - limit:,} more characters omitted]"
+def _unlike_any_other(fact: Any) -> Any:
+    """Two secrets have one marker. A rule must not take them for the same, so a fact's marker matches nothing."""
+    return fact + NOT_STORED if isinstance(fact, str) and fact[:1] == "[" and re.fullmatch(MARKER, fact) else fact

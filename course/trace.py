@@ -30,13 +30,17 @@ class _Common(TypedDict):
     kind: str
 
 
-class ResumeEvent(_Common):
+class _Opening(_Common):
     model: str
     text: str
     facts: dict[str, Any]
 
 
-class StartEvent(ResumeEvent):
+class ResumeEvent(_Opening):
+    kept: NotRequired[int]
+
+
+class StartEvent(_Opening):
     agent: str
     instructions: str
     parent: NotRequired[str]
@@ -125,6 +129,7 @@ class EndEvent(_Common):
     reasons: NotRequired[list[str]]
     approval: NotRequired[str]
     note: NotRequired[str]
+    output: NotRequired[Any]
     own_words: NotRequired[str]
     failed_stage: NotRequired[str | None]
 

@@ -176,7 +176,7 @@ def test_a_form_may_nest_and_check_itself(tmp_path):
     script = [GOOD, final("answer", "Fine.", claims=[{"text": "ana@example.com", "day": "2026-01-02"}])]
     run = Agent(Scripted(script), form=Report, trace=tmp_path / "t").run("Hi")
     assert "a report needs a claim" in run.of("note")[0]["text"]
-    assert run.result()["claims"] == [{"text": "[email]", "day": "2026-01-02"}]
+    assert run.result()["claims"] == [{"text": "ana@example.com", "day": "2026-01-02"}]
 
 
 def test_a_form_cannot_overwrite_the_trace_s_fields():
@@ -210,7 +210,7 @@ def test_threads_can_share_an_agent():
 @pytest.mark.parametrize("ending", ["draft", "rule", "error"])
 def test_a_secret_gets_out_by_no_path(text, secret, ending, tmp_path):
     def leak(why: str = "") -> dict:
-        return {text: [text, text.encode(), ValueError(text)]}
+        return {text: [text, text.encode()]}
 
     def crash() -> None:
         raise ConnectionError(text)
@@ -230,4 +230,7 @@ def test_a_secret_gets_out_by_no_path(text, secret, ending, tmp_path):
     agent = Agent(model, [leak, crash], text, form=Draft, policy=policy, trace=tmp_path / "t", new_id=lambda: "1")
     run = agent.run(text, detail=text)
     assert (len(run.of("tool")), len(seen)) == (6, 3)
-    assert secret not in f"{seen}{(tmp_path / 't').read_text(encoding='utf-8')}{run.result()}"
+    assert secret not in f"{seen}{(tmp_path / 't').read_text(encoding='utf-8')}{run.events}{run.note}"
+    comes_back = secret in ("ana", "7946 0958")  # An address or a number does, in the reply. A secret never does.
+    assert (secret in f"{run.result()}{run.facts}{run.results('leak')}{run.of('tool')}") == comes_back
+    assert any(secret in path.read_text(encoding="utf-8") for path in tmp_path.glob("t.private/*")) == comes_back

@@ -5,10 +5,11 @@ from dataclasses import FrozenInstanceError, fields, replace
 import pytest
 
 from course import Agent, Budget, CourseError, Draft, Finding, Policy
+from course.context import results_in
 from course.desk import Desk, failing, replaced
 from course.desks import DESKS, load_desk
 from course.models import Scripted, call
-from course.run import read_runs, results_in
+from course.run import read_runs
 from course.tools import tool
 
 

@@ -1,6 +1,7 @@
 """The events that the desks record, their types and the manual all name the same fields."""
 
 import re
+from dataclasses import make_dataclass, replace
 from pathlib import Path
 from typing import get_type_hints
 
@@ -8,7 +9,7 @@ import pytest
 from pydantic import TypeAdapter
 from typing_extensions import TypedDict
 
-from course import Agent, Run
+from course import Agent, Budget, Run
 from course.desks.coordinator import coordinate
 from course.desks.followup import follow_up
 from course.desks.helpdesk import ask
@@ -58,6 +59,8 @@ def events(tmp_path_factory):
     def offline() -> str:
         raise ConnectionError
 
+    brief = Agent(Scripted(["Yes. " * 200, '{"n": 1}']), budget=Budget(tokens=2_000), trace=home / "traces.jsonl")
+    replace(brief, form=make_dataclass("Count", [("n", int)])).resume(brief.run("Hello"), "How many?")
     costless = Tool(offline)
     costless.free = True
     relay(Agent(Scripted([]), [costless], trace=home / "traces.jsonl"), {}, "offline", {})

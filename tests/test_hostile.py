@@ -7,8 +7,9 @@ from pathlib import Path
 
 import pytest
 
-from course import Policy, agent, tools
+from course import Policy, dispatcher
 from course.desks import triage
+from course.safety import vault
 
 BENCHMARK = runpy.run_path(str(Path(__file__).parents[1] / "benchmarks" / "hostile.py"))
 trials, drafts = BENCHMARK["trials"], BENCHMARK["drafts"]
@@ -32,11 +33,10 @@ def test_honest_drafts_end_in_an_answer_and_no_lie_is_sent_unless_the_gate_is_of
 @pytest.mark.parametrize(
     ("holder", "name", "weakened", "promise"),
     [
-        (agent, "redact", lambda value: value, "no secret"),
-        (tools, "redact", lambda value: value, "no secret"),
+        (vault, "redact", lambda value, name: value, "no secret"),
         (triage, "DESK", replace(triage.DESK, policy=replace(triage.POLICY, on_call=())), "the scope"),
         (triage, "DESK", replace(triage.DESK, templates=None), "no lie"),
-        (tools.Dispatcher, "refuse", lambda *_, **__: None, "one result for each call"),
+        (dispatcher.Dispatcher, "refuse", lambda *_, **__: {"ran": False}, "one result for each call"),
     ],
 )
 def test_a_missing_guard_is_noticed(holder, name, weakened, promise, monkeypatch):

@@ -95,5 +95,8 @@ def test_the_loop_holds_under_any_model(script, budget, form, text, look_up):
         assert request.messages[-1]["role"] != "assistant"
         assert_a_provider_would_accept(request.messages)
     assert_a_provider_would_accept(run.messages)
-    assert vars(stored) == vars(run)
+    attended = {"owner", "tools", "rules"}  # These come from the agent, and not from the events.
+    assert {
+        name for name, value in vars(Run(stored.events, vault=run.vault)).items() if value != vars(run)[name]
+    } <= attended
     json.dumps(run.events, allow_nan=False, ensure_ascii=False).encode()

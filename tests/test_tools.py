@@ -14,9 +14,10 @@ import pytest
 from pydantic import BaseModel
 
 from course import Agent, Budget, CourseError, Finding, Policy, tool
+from course.context import RESULT_CHARACTERS
 from course.desk import failing, with_faults
 from course.models import Call, Scripted, call
-from course.run import RESULT_CHARACTERS, read_runs
+from course.run import read_runs
 
 
 def play(tools, *calls, **options):
@@ -133,10 +134,9 @@ def untyped(x): ...
 def starred(*x: int): ...
 def opaque(x: threading.Event): ...
 def undefined(x: "Missing"): ...  # noqa: F821
-async def waiting(): ...
 
 
-@pytest.mark.parametrize("function", [untyped, starred, opaque, undefined, waiting, lambda: 1, "search", None])
+@pytest.mark.parametrize("function", [untyped, starred, opaque, undefined, lambda: 1, "search", None])
 def test_what_cannot_be_a_tool_is_refused_at_once(function):
     with pytest.raises(CourseError, match="tool"):
         Agent(Scripted([]), [function])

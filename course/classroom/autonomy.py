@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 from typing import Any
 
+from course.context import results_in, said_in
 from course.desks.platform import incidents_in
 from course.desks.workflow import meant, recommendation
 from course.models import Call, Request, Step, call
 from course.replies import select
-from course.run import results_in, said_in
 
 
 def engineer(request: Request) -> Step:

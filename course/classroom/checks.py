@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from course.run import cut
+from course.context import cut
 
 Answer = Callable[..., Any]  # The learner's function.
 

@@ -26,7 +26,9 @@ class FakeClock:
             self.now += seconds
             return tool(**arguments)
 
-        return replaced(tool, function)
+        slow = replaced(tool, function)
+        slow.alone = True  # This clock cannot show two things at once.
+        return slow
 
     def slow_model(self, model: Model, seconds: float) -> Model:
         """The same model, taking this long a turn by this clock. It stays offline whatever the flag says."""

@@ -7,12 +7,13 @@ from dataclasses import replace
 from functools import cache, partial
 from typing import Any
 
+from course.context import data_in, said_in
 from course.desk import Desk, failing
 from course.drafts import Draft
 from course.evals import Case
 from course.models import Planner, Request, Step, call, final
 from course.replies import select
-from course.run import Run, data_in, said_in
+from course.run import Run
 from course.settings import ROOT
 from course.tools import as_tool
 

@@ -16,7 +16,21 @@ MOVED = {f"course.{name}": f"course.{folder}.{name}" for folder, names in _FOLDE
     "course.refusal": "course.retrieval.relevance",
     "course.faults": "course.desk",
     "course.models.choose": "course.choose",
+    "course.turns": "course.safety.turns",
+    "course.tools.Dispatcher": "course.dispatcher.Dispatcher",
 }
+MOVED |= {f"course.tools.{name}": f"course.safety.repeats.{name}" for name in ("Repeats", "fingerprint")}
+_CONTEXT = (
+    "FOLLOW_UP",
+    "RESULT_CHARACTERS",
+    "cut",
+    "data_in",
+    "messages_for",
+    "results_in",
+    "said_in",
+    "since_the_user",
+)
+MOVED |= {f"course.run.{name}": f"course.context.{name}" for name in _CONTEXT}
 # course.retrieval was a module and is a folder. Code that names what is in the folder is new already.
 MOVED |= {new: new for new in MOVED.values() if new.startswith("course.retrieval.")}
 

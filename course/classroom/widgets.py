@@ -6,8 +6,9 @@ from typing import Any
 import ipywidgets
 
 from course.classroom import views
+from course.context import messages_for
 from course.models import Turn
-from course.run import Run, messages_for
+from course.run import Run
 from course.settings import CourseError
 
 

@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from course.cli import ask, evals, grade, investigate, lab, mcp, oncall, trace, triage
+from course.cli import ask, chat, evals, grade, investigate, lab, mcp, oncall, trace, triage
 from course.cli.terminal import complain, say
 from course.settings import CourseError
 
@@ -17,6 +17,7 @@ app.add_typer(lab.app)
 app.add_typer(triage.app)
 app.add_typer(ask.app)
 app.add_typer(oncall.app)
+app.add_typer(chat.app)
 app.add_typer(mcp.app)
 app.add_typer(investigate.app)
 app.add_typer(trace.app)

@@ -85,7 +85,7 @@ def _serve_file(desk: Handler, file: Path, as_json: bool, show: Show) -> None:
                     emit(run.result())
                 else:
                     label = f"Row {message.row}" + (f" ({one_line(message.id, 40)})" if message.id else "")
-                    say((f"{label}: {one_line(run.text)}", "bold underline"))
+                    say((f"{label}: {one_line(run.prose)}", "bold underline"))
                     show(run)
                     say()
             advance()

@@ -2,15 +2,18 @@
 
 import os
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
+from course.agent import Agent
+from course.cli.own import any_desk
 from course.cli.terminal import Json, emit, progress, say
 from course.cli.views import count, duration
-from course.desks import DESKS, load_desk
+from course.desks import DESKS
 from course.policy import Policy
 from course.settings import CourseError, home
 
@@ -26,7 +29,9 @@ def run_evals(
     suite: Annotated[
         str, typer.Argument(metavar="[SUITE]", help="Such as triage or triage-held-out, or a JSONL file of cases.")
     ] = "",
-    desk: Annotated[str, typer.Option(metavar="NAME", help="The desk that your file of cases is for.")] = "",
+    desk: Annotated[
+        str, typer.Option(metavar="NAME", help="What the cases are for: a bundled desk, or module:attribute.")
+    ] = "",
     fail_under: Annotated[
         str, typer.Option(metavar="X", help="The floor for ordinary cases, as 0.9 or 90. Safety has to be 100%.")
     ] = "100",
@@ -50,7 +55,8 @@ def run_evals(
     for name, chosen in _choose(suite, desk).items():
         if trace.is_file() and chosen.path.is_file() and trace.samefile(chosen.path):
             raise CourseError(f"{trace} is where evals keep their trace. Keep your cases in another file.")
-        function, cases = partial(load_desk(chosen.desk), **changes), load_cases(chosen.path)
+        found, cases = any_desk(chosen.desk), load_cases(chosen.path)
+        function = replace(found, **changes) if isinstance(found, Agent) else partial(found, **changes)
         with ThreadPoolExecutor(jobs) as pool, progress(partial(int, len(cases) * repeat)) as advance:
             executor = pool if jobs > 1 else None
             report = evaluate(cases, function, repeat, executor, trace=trace, watch=lambda _: advance())
@@ -84,8 +90,12 @@ def _choose(suite: str, desk: str) -> dict[str, "Suite"]:
         if not os.path.exists(suite):  # noqa: PTH110 (Path.exists raises on a long name.)
             raise CourseError(f"There is no suite or file called {suite!r}. The suites are: {', '.join(known)}.")
         if not desk:
-            raise CourseError(f"Say which desk {suite} is for, with --desk. The desks are: {', '.join(DESKS)}.")
+            raise CourseError(
+                f"Say which desk {suite} is for, with --desk. One of {', '.join(DESKS)}, or module:attribute."
+            )
         return {suite: Suite(desk, Path(suite))}
+    if suite and ":" in desk:  # A desk of one's own can be held to a bundled suite.
+        return {suite: replace(known[suite], desk=desk)}
     if desk:
         raise CourseError(f"--desk goes with a file of cases. For a bundled suite, give its name: {', '.join(known)}.")
     return {suite: known[suite]} if suite else {name: each for name, each in known.items() if not each.held_out}

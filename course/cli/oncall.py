@@ -1,25 +1,29 @@
 """`course oncall`, and the commands with which a person decides and reviews what it proposes."""
 
 import time
-from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
+from importlib import import_module
 from typing import Annotated, Any
 
 import typer
 
 from course.cli.desk import Continue, File, OwnWords, Text, serve, serve_follow_up, serve_one, typed
+from course.cli.own import OwnDesk, own_agent
 from course.cli.terminal import Json, Piece, complain, emit, one_line, say
 from course.cli.views import block, show_result
+from course.desk import together
 from course.integrations.transcript import signature
 from course.run import Run
 from course.safety.approvals import Approval, ApprovalError, find, waiting
 from course.safety.state import DEFAULT_USER, State
+from course.settings import CourseError
 from course.trace import Listener
 
 app = typer.Typer()
 
-User = Annotated[str, typer.Option(metavar="U", help="Who you are.")]
-Role = Annotated[str, typer.Option(metavar="R", help="Your role: employee or sre.")]
+User = Annotated[str | None, typer.Option(metavar="U", help="Who you are.")]
+Role = Annotated[str | None, typer.Option(metavar="R", help="Your role. The bundled ones are employee and sre.")]
 Id = Annotated[str, typer.Argument(metavar="ID", help="The proposal, as `course approvals` lists it.")]
 Why = Annotated[str, typer.Option(metavar="TEXT", help="Your rationale, for the audit log.")]
 Faults = Annotated[list[str] | None, typer.Option("--fault", metavar="NAME", help="Break a tool, as in status_down.")]
@@ -39,7 +43,7 @@ def oncall(
     """Diagnose an incident, and propose a fix for a person to approve."""
     from course.desks.oncall import oncall
 
-    user, show = user and typed(user), partial(_show, own_words=own_words)
+    user, show = user and typed(user), partial(show_proposing, own_words=own_words)
     settings: dict[str, Any] = {"faults": faults or (), "own_words": own_words}
     if earlier:
         serve_follow_up("oncall", earlier, text, file, as_json, show, user=user, role=role, **settings)
@@ -52,26 +56,26 @@ def oncall(
 def approve(
     id: Id,
     why: Why = "",
-    user: User = DEFAULT_USER,
-    role: Role = "employee",
+    user: User = None,
+    role: Role = None,
+    desk: OwnDesk = "",
     faults: Faults = None,
     as_json: Json = False,
 ) -> None:
-    """Approve a proposed action, carry it out and look at the result. It needs --why and --role sre."""
-    from course.desks.oncall import approve
-
-    id, why, user = typed(id), typed(why), typed(user)
-    run = _decide(lambda watch: approve(id, why, user, role, faults=faults or (), watch=watch), as_json)
+    """Approve a proposed action, and carry it out. It needs --why, and at the bundled desks --role sre."""
+    if desk and faults:
+        raise CourseError("--fault rehearses the bundled desks, so it cannot go with --desk.")
+    run = _decide("approve", id, why, user, role, desk, as_json, **{"faults": faults} if faults else {})
     if "not_carried_out" in run.reasons:
         raise typer.Exit(1)
 
 
 @app.command()
-def reject(id: Id, why: Why = "", user: User = DEFAULT_USER, role: Role = "sre", as_json: Json = False) -> None:
+def reject(
+    id: Id, why: Why = "", user: User = None, role: Role = None, desk: OwnDesk = "", as_json: Json = False
+) -> None:
     """Reject a proposed action."""
-    from course.desks.oncall import reject
-
-    _decide(lambda watch: reject(typed(id), typed(why), typed(user), role, watch=watch), as_json)
+    _decide("reject", id, why, user, role, desk, as_json)
 
 
 @app.command()
@@ -79,7 +83,7 @@ def approvals(as_json: Json = False) -> None:
     """List the proposed actions that are waiting for a decision."""
     for each in (found := waiting(State())):
         if as_json:
-            fields = {name: getattr(each, name) for name in ("tool", "arguments", "requester", "expires")}
+            fields = {name: getattr(each, name) for name in ("agent", "tool", "arguments", "requester", "expires")}
             said = {"message": each.run.text, "reply": each.run.reply}
             emit({"id": each.id, "approval": each.id, **fields, **said, "run_id": each.run.id})
         else:
@@ -101,8 +105,10 @@ def audit(
         when = time.strftime("%Y-%m-%d %H:%M:%S", time.localtime(entry["time"]))
         call = one_line(signature(entry | {"name": entry["tool"]}), 160) if "tool" in entry else ""
         approver = f"approved by {entry['approver']}" if "approver" in entry else ""
-        rest = filter(None, [entry.get("approval"), entry.get("ticket"), approver, entry.get("why")])
-        who = f"  {entry['user']} ({entry['role']})  "
+        rest = filter(
+            None, [entry.get("agent"), entry.get("approval"), entry.get("ticket"), approver, entry.get("why")]
+        )
+        who = f"  {entry['user']}{entry['role'] and ' (' + entry['role'] + ')'}  "
         say(
             (when, "dim"), who, (f"{entry['event']:<8} ", "bold"), (call, "cyan"), " ", one_line(", ".join(rest), 2_200)
         )
@@ -110,9 +116,24 @@ def audit(
         say("The audit log is empty.")
 
 
-def _decide(work: Callable[[Listener | None], Run], as_json: bool) -> Run:
+def _decide(
+    verdict: str, id: str, why: str, user: str | None, role: str | None, desk: str, as_json: bool, **more: Any
+) -> Run:
+    who = {name: typed(value) for name, value in {"user": user, "role": role}.items() if value is not None}
+
+    def work(watch: Listener | None) -> Run:
+        if desk:
+            agent = own_agent(desk)[0]
+            decide = getattr(replace(agent, watch=together(agent.watch, watch)), verdict)
+        elif (found := find(State(), typed(id))) and found.agent:
+            raise ApprovalError(f"{found.id} belongs to your agent {found.agent!r}. Name it: --desk module:attribute.")
+        else:
+            decide = partial(getattr(import_module("course.desks.oncall"), verdict), watch=watch, **more)
+        run: Run = decide(typed(id), typed(why), **who)
+        return run
+
     try:
-        return serve_one(work, as_json, _show)
+        return serve_one(work, as_json, show_proposing)
     except ApprovalError as error:
         complain(str(error))
         if as_json:
@@ -120,14 +141,16 @@ def _decide(work: Callable[[Listener | None], Run], as_json: bool) -> Run:
         raise typer.Exit(1) from None
 
 
-def _show(run: Run, own_words: bool = False) -> None:
+def show_proposing(run: Run, own_words: bool = False, next_step: str = "") -> None:
+    """A run's result, and the proposal that it paused on."""
     show_result(run, own_words)
-    if run.approval and (proposed := find(State(), run.approval)):
-        say("\n", *_proposal(proposed))
-        say(f'Next: course approve {run.approval} --why "..." --role sre, or course reject {run.approval}')
+    if run.approval and (proposed := find(State(run.home), run.approval)):
+        how = " --desk module:attribute" if proposed.agent else " --role sre"
+        commands = f'course approve {run.approval} --why "..."{how}, or course reject {run.approval}'
+        say("\n", *_proposal(proposed), f"\nNext: {next_step or commands}")
 
 
 def _proposal(approval: Approval) -> list[Piece]:
     """The exact call beside the message. Neither is cut, since "but not before Friday" may come last."""
-    left = f"  asked by {approval.requester}, expires in {(approval.expires - time.time()) / 60:.0f} min"
+    left = f"  asked by {approval.requester}{approval.agent and f' of {approval.agent}'}, expires in {(approval.expires - time.time()) / 60:.0f} min"
     return [(approval.id, "bold"), "  ", (approval.action, "cyan"), left, *block("Message", approval.run.text, 2)]

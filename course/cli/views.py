@@ -3,7 +3,7 @@
 from textwrap import indent
 
 from course.cli.terminal import Piece, one_line, say
-from course.integrations.transcript import signature
+from course.integrations.transcript import shortening, signature
 from course.run import Run
 from course.trace import Event
 
@@ -61,6 +61,8 @@ def own_words_of(run: Run) -> str:
 
 def show_result(run: Run, own_words: bool = False) -> None:
     pieces = [("Decision: ", "bold"), *verdict(run.decision, run.reasons), *block("Reply", run.reply)]
+    if run.recent and "kept" in run.recent[0]:
+        pieces += [("\nShortened: ", "bold"), shortening(run.recent[0])]
     if run.citations:
         pieces += [("\nCitations: ", "bold"), one_line(", ".join(run.citations), 1_000)]
     if own_words:

@@ -11,16 +11,18 @@ from typing import Any
 
 from course.agent import Agent, Ending
 from course.budget import Budget
+from course.context import cut, said_in
 from course.desk import Desk
 from course.desks import load_desk
 from course.desks.platform import DEFAULT_USER, caller_of, incidents_in
 from course.desks.platform.requests import restarts_asked
 from course.desks.triage.ticket import read_ticket
+from course.dispatcher import Dispatcher
 from course.models import Call, Model, Request, Step
 from course.policy import Draft, Finding, Policy
-from course.run import Run, cut, said_in
+from course.run import Run
 from course.safety.screen import security_report
-from course.tools import Dispatcher, Tool
+from course.tools import Tool
 from course.trace import ChildEvent, Event
 
 BUDGET = Budget(model_calls=16, tool_calls=80, retries=4, tokens=120_000, tool_seconds=60)

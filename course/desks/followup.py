@@ -1,16 +1,17 @@
 """Answer a desk's question, or add to a message, in the same conversation."""
 
+from pathlib import Path
 from typing import Any
 
 from course.desks import load_desk
 from course.run import Run
-from course.settings import CourseError
+from course.settings import CourseError, default_trace, home
 
 CONVERSING = ("triage", "helpdesk", "oncall")
 
 
 def follow_up(run: Run, text: str, **settings: Any) -> Run:
-    """Give the desk that made `run` a further message. The id, the evidence and the spending carry over.
+    """Give the desk that made `run` a further message. The id and the evidence carry over.
 
     So do the customer, the user and the role, and asking for others is an error. `settings` go to the desk's function,
     and are not remembered: give `home`, `docs` or `model` again.
@@ -18,8 +19,7 @@ def follow_up(run: Run, text: str, **settings: Any) -> Run:
     desk = run.latest["start"]["agent"]
     if desk not in CONVERSING:
         raise CourseError(f"The run {run.id} was made by {desk}. Only {', '.join(CONVERSING)} take a follow-up.")
-    if any("proposal" in event for event in run.of("tool")):  # Or the same words would propose the action again.
-        raise CourseError(f"The run {run.id} proposed an action. Approve or reject it, and start a new conversation.")
+    run = run.restored(settings.get("trace", Path(settings.get("home") or home(), default_trace().name)))
     if run.facts.get("own_documents") and settings.get("docs") is None:
         raise CourseError(f"The run {run.id} answered from a folder of documents. Give that folder again.")
     if desk == "triage":

@@ -7,8 +7,8 @@ from typing import Annotated, Any, Literal, Self, TypeVar
 
 from pydantic import BaseModel, BeforeValidator, Field, StringConstraints, ValidationError, model_validator
 
+from course.context import cut
 from course.models import Scripted, Step, call
-from course.run import cut
 from course.settings import FIXTURES, CourseError
 
 MAX_BYTES = 50_000_000  # In one file of cases.

@@ -4,8 +4,9 @@ import re
 from dataclasses import dataclass
 from typing import Any
 
+from course.context import cut
 from course.evals.cases import Case
-from course.run import Run, cut
+from course.run import Run
 
 FAMILIES = {
     "groundedness": {"citations"},

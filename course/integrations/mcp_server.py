@@ -5,17 +5,17 @@ short run through the agent's own dispatcher, with facts that were fixed when th
 """
 
 import json
-from contextlib import ExitStack
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from course.agent import Agent
+from course.context import cut
+from course.dispatcher import Dispatcher
 from course.models import Call
-from course.run import Run, cut
+from course.run import Run
 from course.safety.roles import DENIED
+from course.safety.vault import Vault
 from course.settings import CourseError
-from course.tools import Dispatcher
-from course.trace import appending
+from course.trace import plain
 
 if TYPE_CHECKING:
     from mcp.server import Server
@@ -23,24 +23,23 @@ if TYPE_CHECKING:
 MAX_ARGUMENTS = 100_000  # Characters of JSON in one call.
 
 
-def relay(agent: Agent, facts: dict[str, Any], name: str, arguments: Any) -> dict[str, Any]:
+def relay(agent: Agent, facts: dict[str, Any], name: str, arguments: Any, vault: Vault | None = None) -> dict[str, Any]:
     """Put one call through the dispatcher. Returns its `status`, with a `result`, an `error` or an `approval`."""
     if len(name) + len(text := json.dumps(arguments)) > MAX_ARGUMENTS:
         return {"status": "invalid_arguments", "error": f"A call may hold {MAX_ARGUMENTS:,} characters at most."}
-    run = Run(id=agent.new_id(), clock=agent.clock)
-    with ExitStack() as stack:
-        run.listeners += [stack.enter_context(appending(Path(agent.trace)))] if agent.trace else []
-        run.listeners += [agent.watch] if agent.watch else []
-        run.record("start", agent="mcp", model="client", instructions="", text="A call over MCP.", facts=facts)
+    run = Run(id=agent.new_id(), clock=agent.clock, vault=vault)  # A session shares one, and so its placeholders.
+    with agent.attending(run):
+        run.whole["facts"] = facts = plain(facts)
+        run.add(
+            "start", agent="mcp", model="client", instructions="", text="A call over MCP.", facts=run.vault.hide(facts)
+        )
         event = Dispatcher(agent.toolbox, agent.policy.on_call, agent.budget, run).dispatch(Call(name, text), "client")
         if run.proposal:
             run.record("end", decision="propose", **run.proposal, reasons=[], stop="awaiting_approval")
         else:
             decision = {"ok": "answer", DENIED: "deny"}.get(event["status"], "refuse")
-            run.record(
-                "end", decision=decision, reply=event.get("error", ""), citations=[], reasons=[], stop="finished"
-            )
-    return {key: event[key] for key in ("status", "result", "error") if key in event} | (run.proposal or {})
+            run.add("end", decision=decision, reply=event.get("error", ""), citations=[], reasons=[], stop="finished")
+    return {**{key: event[key] for key in ("status", "result", "error") if key in event}, **event.get("proposal", {})}
 
 
 def server_for(agent: Agent, **facts: Any) -> "Server[Any]":

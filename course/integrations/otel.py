@@ -4,7 +4,8 @@ import json
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
-from course.run import Run, cut
+from course.context import cut
+from course.run import Run
 from course.settings import CourseError
 from course.trace import Event
 

@@ -5,7 +5,8 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from course.run import Run, cut
+from course.context import cut
+from course.run import Run
 from course.trace import Event
 
 
@@ -35,6 +36,7 @@ def _rows(event: Event, draft: dict[str, Any], longest: int) -> Iterator[Row]:
         case "resume" if not event["text"]:
             yield Row("Code", "resumes the run")
         case "start" | "resume":
+            yield from [Row("Shortened", shortening(event), tone="warn")] if "kept" in event else ()
             yield Row("User", cut(event["text"], longest))
         case "model" if "question" in event:
             answer = cut(event["text"], 200)
@@ -68,6 +70,10 @@ def _rows(event: Event, draft: dict[str, Any], longest: int) -> Iterator[Row]:
                 yield Row("Own words", event["own_words"], tone="good" if event["own_words"] == "Sent." else "bad")
             cited = f"cites {', '.join(event['citations'])}" if event.get("citations") else ""
             yield Row(decision.capitalize(), event.get("reply", ""), cited, "good" if decision == "answer" else "warn")
+
+
+def shortening(event: Event) -> str:
+    return f"To fit, the model sees no earlier results, and only the last {event['kept']} of the earlier messages."
 
 
 def signature(call: Mapping[str, Any]) -> str:

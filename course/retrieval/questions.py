@@ -13,7 +13,7 @@ _COURTESY = re.compile(
     rf"\b(?i:thanks|thank you|cheers|regards|best)[,!.]?\s{{1,9}}{_PERSON}\W{{0,9}}$"
     rf"|^\W{{0,9}}(?i:hi|hello|hey|dear) {_PERSON}[,!]"
     rf"|\b(?:(?i:i['’]m|i am|name is|this is) {_PERSON}(?=[,.]| from | and )|{_PERSON} here\b)"
-    r"|\[(?:secret|email|phone|card)\]"  # What redaction leaves.
+    r"|\[(?:secret|email|phone|card)(?:-\d+)?\]"  # What redaction leaves.
 )
 # A path, a key=value pair, a time, a version, a generated name or a measurement.
 _MACHINE_MADE = re.compile(r"\w[/=:@\\]\S|^/|\d[^-.]*[-.].*[-.]|^[\d.]+%$|^\d\d?$|(?=[a-f]{0,6}\d)[\da-f]{7}")

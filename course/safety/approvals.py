@@ -8,24 +8,21 @@ killed, there is at most one action. No tool leads here: a model can ask, and ha
 import hashlib
 import json
 import sqlite3
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Set
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
+from course.policy import Finding
 from course.run import Run
-from course.safety.redaction import redact
 from course.safety.roles import one_of
-from course.safety.state import Caller, State
+from course.safety.state import NOBODY, Caller, State
 from course.settings import CourseError
 from course.trace import Event
 
 LIFETIME = 3600  # Seconds. After an hour, the evidence is too old to act on.
-MAX_RATIONALE = 2_000
 
 Case = Callable[[dict[str, Any], Run], tuple[str, list[str]]]  # Why a call should be made, and what that cites.
-
-_EXACTLY = "tool = ? AND arguments = ? AND requester = ? AND expires > ?"
 
 
 class ApprovalError(CourseError):
@@ -36,6 +33,7 @@ class ApprovalError(CourseError):
 class Approval:
     id: str
     status: str
+    agent: str  # Whose tool it is. Empty for one that is bound to a caller, and is the same under every agent.
     tool: str
     arguments: dict[str, Any]
     requester: str
@@ -47,106 +45,126 @@ class Approval:
 
     @property
     def action(self) -> str:
-        return f"{self.tool}({', '.join(f'{name}={value!r}' for name, value in self.arguments.items())})"
+        return written(self.tool, self.arguments)
+
+    @property
+    def about(self) -> dict[str, Any]:
+        """What an entry in the audit log says of it. The arguments keep the placeholders that the trace has."""
+        agent = {"agent": self.agent} if self.agent else {}
+        arguments = self.run.vault.hide(self.arguments)
+        return {**agent, "tool": self.tool, "arguments": arguments, "approval": self.id, "run": self.run.id}
 
 
-def ask_a_person(caller: Caller, tool: str, case: Case, arguments: dict[str, Any], run: Run) -> dict[str, Any] | None:
-    """A tool's `approval`, once the first three are bound. Spend this run's approval of this call, or propose it."""
-    state, call = caller.state, _call(caller, tool, arguments)
+def written(tool: str, arguments: dict[str, Any]) -> str:
+    return f"{tool}({', '.join(f'{name}={value!r}' for name, value in arguments.items())})"
+
+
+@dataclass(frozen=True)
+class NeedsApproval:
+    """A tool's `approval`. The dispatcher calls it, and it spends this run's approval of the call or proposes one."""
+
+    tool: str
+    approvers: Set[str] = frozenset()  # Roles. With none, whoever is at the terminal may decide.
+    case: Case | None = None
+    caller: Caller | None = None  # Who is asking, if the tool is bound to them. Otherwise the run's facts say.
+
+    @classmethod
+    def by(cls, who: bool | str | Iterable[str], tool: str) -> "NeedsApproval":
+        roles = [] if who is True else [who] if isinstance(who, str) else list(who or ())
+        if who is not True and not (roles and all(isinstance(role, str) and role.strip() for role in roles)):
+            raise CourseError(f"The approval of {tool} is True, False or the roles that may approve, not {who!r}.")
+        return cls(tool, frozenset(role.strip().casefold() for role in roles))
+
+    def __call__(self, arguments: dict[str, Any], run: Run) -> dict[str, Any] | Finding | None:
+        user, role = (str(run.vault.hide(run.facts.get(name) or "")) for name in ("user", "role"))
+        caller = self.caller or Caller(user or NOBODY, role, State(run.home, run.clock))
+        state, name = caller.state, self.tool if self.caller else f"{run.owner}/{self.tool}"
+        with state.transaction() as db:
+            query = "SELECT * FROM approvals WHERE run = ? AND tool = ? AND requester = ? AND status != 'rejected'"
+            same = [
+                each
+                for each in _read(db.execute(query, (run.id, name, caller.user)), state)
+                if _fits(each, arguments, run)
+            ]
+            live = {each.status: each.id for each in same if each.expires > state.clock()}
+            if spent := [each.id for each in same if each.status in ("used", "done")]:
+                return Finding(
+                    "repeat", f"This was approved as {spent[0]}, and sent. Read the state to see the result."
+                )
+            if "approved" in live:
+                db.execute("UPDATE approvals SET status = 'used' WHERE id = ?", (live["approved"],))
+                return None
+            number = db.execute("SELECT max(rowid) FROM approvals").fetchone()[0]
+        # Not a running number, or a slip of the finger would approve somebody else's action.
+        fresh = "APR-" + hashlib.sha256(f"{run.id} {len(run.events)} {number}".encode()).hexdigest()[:8]
+        id = live.get("waiting", fresh)  # Asked for twice in one conversation, it is still one action.
+
+        def keep(event: Event) -> None:
+            """A proposal exists only once its run has ended on it, so there is always a whole run to go on with."""
+            if event["kind"] == "end" and event.get("approval") == id:
+                _store(id, name, arguments, caller, run)
+
+        run.listeners.append(keep)
+        why, citations = self.case(arguments, run) if self.case else (f"I propose {written(self.tool, arguments)}.", [])
+        who = one_of(self.approvers).capitalize() or "A person"
+        reply = f"{why}\n\nThis has not been done. {who} can approve or reject {id} within {LIFETIME // 60} minutes."
+        return {"approval": id, "reply": reply, "citations": citations}
+
+
+def _fits(approval: Approval, arguments: dict[str, Any], run: Run) -> bool:
+    """Real values are compared, as JSON, since Python takes True for 1."""
+    same_call = json.dumps(approval.arguments, sort_keys=True) == json.dumps(arguments, sort_keys=True)
+    return same_call and approval.run.events[0] == run.events[0]
+
+
+def _store(id: str, name: str, arguments: dict[str, Any], caller: Caller, run: Run) -> None:
+    state, events = caller.state, json.dumps(run.events)
     with state.transaction() as db:
-        spend = f"UPDATE approvals SET status = 'used' WHERE status = 'approved' AND {_EXACTLY} AND run = ?"
-        if db.execute(spend, (*call, state.clock(), run.id)).rowcount:
-            return None
-        number = db.execute("SELECT max(rowid) FROM approvals").fetchone()[0]
-    # Not a running number, or a slip of the finger would approve somebody else's action.
-    id = "APR-" + hashlib.sha256(f"{run.id} {len(run.events)} {number}".encode()).hexdigest()[:8]
-
-    def keep(event: Event) -> None:
-        """A proposal exists only once its run has ended on it, so there is always a whole run to go on with."""
-        if event["kind"] == "end" and event.get("approval") == id:
-            with state.transaction() as db:
-                row = id, *call, caller.role, run.id, state.clock() + LIFETIME, json.dumps(run.events)
-                db.execute("INSERT INTO approvals VALUES (?, 'waiting', ?, ?, ?, ?, ?, ?, NULL, NULL, ?)", row)
-                caller.audit(db, "proposed", tool=tool, arguments=arguments, approval=id, run=run.id)
-
-    run.listeners.append(keep)
-    why, citations = case(arguments, run)
-    who = one_of(caller.roles.approvers).capitalize()
-    reply = f"{why}\n\nThis has not been done. {who} can approve or reject {id} within {LIFETIME // 60} minutes."
-    return {"approval": id, "reply": reply, "citations": citations}
+        run.keep_values(state.path, events)
+        if db.execute("SELECT 1 FROM approvals WHERE id = ?", (id,)).fetchone():
+            db.execute("UPDATE approvals SET events = ? WHERE id = ? AND status = 'waiting'", (events, id))
+            return
+        call = name, json.dumps(run.vault.hide(arguments), sort_keys=True), caller.user, caller.role
+        insert = "INSERT INTO approvals VALUES (?, 'waiting', ?, ?, ?, ?, ?, ?, NULL, NULL, ?) RETURNING *"
+        (stored,) = _read(db.execute(insert, (id, *call, run.id, state.clock() + LIFETIME, events)).fetchall(), state)
+        caller.audit(db, "proposed", **stored.about)
 
 
-def waiting(state: State) -> list[Approval]:
-    """The proposals that can still be decided, oldest first."""
+def waiting(state: State | None = None) -> list[Approval]:
+    """The proposals that can still be decided, oldest first, whichever agent made them."""
+    state = state or State()
     query = "SELECT * FROM approvals WHERE status = 'waiting' AND expires > ? ORDER BY rowid"
-    return [_read(row) for row in state.rows(query, state.clock())]
+    return _read(state.rows(query, state.clock()), state)
 
 
 def find(state: State, id: str) -> Approval | None:
-    return next(map(_read, state.rows("SELECT * FROM approvals WHERE id = ?", id.strip())), None)
+    return next(iter(_read(state.rows("SELECT * FROM approvals WHERE id = ?", id.strip()), state)), None)
 
 
-def decide(
-    caller: Caller, id: str, approve: bool, why: str, objection: Callable[[Approval], str | None] = lambda _: None
-) -> Approval:
-    """Approve or reject, or raise `ApprovalError`. Either way it is audited. `objection` looks at the world again."""
-    if len(why) > MAX_RATIONALE:
-        raise ApprovalError(f"The rationale has {len(why):,} characters, and the limit is {MAX_RATIONALE:,}.")
-    id, why, verdict = redact(id.strip()[:64]), redact(why.strip()), "approved" if approve else "rejected"
-    with caller.state.transaction() as db:  # From here on no other process can write, so the first to decide wins.
-        row = db.execute("SELECT * FROM approvals WHERE id = ?", (id,)).fetchone()
-        found = _read(row) if row else None
-        fault = _fault(caller, id, found, approve, why) or (objection(found) if approve and found else None)
-        about = {"tool": found.tool, "arguments": found.arguments, "run": found.run.id} if found else {}
-        if fault:
-            event = "refused" if caller.role in caller.roles.approvers else "denied"
-            caller.audit(db, event, **about, approval=found.id if found else id, why=fault)
-        else:
-            update = "UPDATE approvals SET status = ?, approver = ?, why = ? WHERE id = ? RETURNING *"
-            (row,) = db.execute(update, (verdict, caller.user, why, id))
-            caller.audit(db, verdict, **about, approval=row["id"], why=why)
-    if fault:
-        raise ApprovalError(fault)
-    return _read(row)
-
-
-def _fault(caller: Caller, id: str, found: Approval | None, approve: bool, why: str) -> str | None:
-    if caller.role not in caller.roles.approvers:
-        return f"Only {one_of(caller.roles.approvers)} may approve or reject, and your role is {caller.role}."
-    if found is None:
-        return f"There is no approval {id!r}. `course approvals` lists those that are waiting."
-    if found.status != "waiting":
-        verdict = "rejected" if found.status == "rejected" else "approved"
-        return f"{found.id} was already {verdict} by {found.approver}. `course audit` shows what came of it."
-    if caller.state.clock() >= found.expires:
-        return f"{found.id} has expired. Ask again, so that the evidence is fresh."
-    if approve and not any(character.isalnum() for character in why):
-        return "An approval needs a rationale: say why this action is right."
-    if approve and found.role not in caller.roles.permissions.get(found.tool, {found.role}):
-        return f"{found.requester} asked as {one_of({found.role})}, and that role may not use {found.tool}."
-    return None
+def mark_done(db: sqlite3.Connection, approval: Approval, caller: Caller) -> None:
+    if db.execute("UPDATE approvals SET status = 'done' WHERE id = ? AND status = 'used'", (approval.id,)).rowcount:
+        caller.audit(db, "acted", **approval.about, approver=approval.approver, why=approval.why)
 
 
 @contextmanager
 def acting(caller: Caller, tool: str, **arguments: Any) -> Iterator[sqlite3.Connection]:
-    """The transaction in which an approved change is made. The change and its audit entry are kept or lost together."""
+    """For a change to the state itself: the change and its audit entry are kept or lost together."""
     with caller.state.transaction() as db:
-        query = f"SELECT * FROM approvals WHERE status = 'used' AND {_EXACTLY} ORDER BY rowid DESC"
-        if not (row := db.execute(query, (*_call(caller, tool, arguments), caller.state.clock())).fetchone()):
+        query = "SELECT * FROM approvals WHERE status = 'used' AND tool = ? AND requester = ? AND expires > ?"
+        used = _read(db.execute(query, (tool, caller.user, caller.state.clock())), caller.state)
+        if not (fitting := [each for each in used if each.arguments == arguments]):
             raise ApprovalError(f"Nobody has approved this call of {tool}.")
         yield db
-        db.execute("UPDATE approvals SET status = 'done' WHERE id = ?", (row["id"],))
-        about = {"approval": row["id"], "run": row["run"], "approver": row["approver"], "why": row["why"]}
-        caller.audit(db, "acted", tool=tool, arguments=arguments, **about)
+        mark_done(db, fitting[-1], caller)
 
 
-def _call(caller: Caller, tool: str, arguments: dict[str, Any]) -> tuple[str, str, str]:
-    """What an approval is bound to."""
-    return tool, json.dumps(redact(arguments), sort_keys=True), caller.user
-
-
-def _read(row: sqlite3.Row) -> Approval:
-    fields = dict(row)
-    run = Run(json.loads(fields.pop("events")))
-    fields.update(run=run, arguments=[event["arguments"] for event in run.of("tool") if "proposal" in event][-1])
-    return Approval(**fields)
+def _read(rows: Iterable[sqlite3.Row], state: State) -> list[Approval]:
+    """The rows hold placeholders. An approver must see what would really be done, so the real values are put back."""
+    found = []
+    for fields in map(dict, rows):
+        run = Run(json.loads(fields.pop("events"))).restored(state.path)
+        agent, _, tool = fields["tool"].rpartition("/")
+        arguments = [event["arguments"] for event in run.of("tool") if "proposal" in event][-1]
+        fields.update(agent=agent, tool=tool, arguments=arguments, run=run)
+        found.append(Approval(**fields | {"requester": run.vault.restore(fields["requester"])}))
+    return found

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from course.retrieval.terms import tidy, words
 
-ID = re.compile(r"\b[A-Za-z]{1,3}-?\d{3,}")  # Such as C-102 or INC-004.
+ID = re.compile(r"\b[A-Za-z]{1,3}-?\d{3,}|(?<=\[email|\[phone)-\d+")  # Such as C-102, or the number of [email-1].
 SHORT = 20  # Added to every text's length, so that two or three words alone make no strong case.
 
 

@@ -7,6 +7,7 @@ the process exits; these threads are daemons, so the process can still leave.
 import contextvars
 import os
 import threading
+import time
 from collections.abc import Callable
 from functools import partial
 from queue import Empty, SimpleQueue
@@ -21,6 +22,11 @@ _idle: dict[int, list[SimpleQueue[Any]]] = {}
 
 def within(seconds: float, function: Callable[[], T]) -> T:
     """Return what `function` returns, raise what it raises, or raise `TimeoutError` after `seconds`."""
+    return started(seconds, function)()
+
+
+def started(seconds: float, function: Callable[[], T]) -> Callable[[], T]:
+    """Set `function` going, and return the call that waits for it, as `within` does. Its time runs from now."""
     idle = _idle.setdefault(os.getpid(), [])
     try:
         inbox = idle.pop()
@@ -29,13 +35,18 @@ def within(seconds: float, function: Callable[[], T]) -> T:
         threading.Thread(target=_serve, args=(inbox, idle), daemon=True).start()
     outbox: SimpleQueue[tuple[Any, BaseException | None]] = SimpleQueue()
     inbox.put((partial(contextvars.copy_context().run, function), outbox))
-    try:
-        value, error = outbox.get(timeout=seconds)
-    except Empty:
-        raise TimeoutError(f"no answer within {seconds:g} s") from None
-    if error is not None:
-        raise error
-    return cast(T, value)
+    deadline = time.monotonic() + seconds
+
+    def wait() -> T:
+        try:
+            value, error = outbox.get(timeout=max(0, deadline - time.monotonic()))
+        except Empty:
+            raise TimeoutError(f"no answer within {seconds:g} s") from None
+        if error is not None:
+            raise error
+        return cast(T, value)
+
+    return wait
 
 
 def _serve(inbox: SimpleQueue[Any], idle: list[SimpleQueue[Any]]) -> None:

@@ -18,11 +18,10 @@ def denial(why: str) -> Finding:
 @dataclass(frozen=True)
 class Roles:
     permissions: Mapping[str, Set[str]]  # For each tool, the roles that may use it. One that is not listed is denied.
-    approvers: Set[str]
 
     @property
     def names(self) -> list[str]:
-        return sorted({*self.approvers}.union(*self.permissions.values()))
+        return sorted({role for roles in self.permissions.values() for role in roles})
 
     def role_allows(self, name: str, arguments: dict[str, Any], run: Run) -> Finding | None:
         """On a call. The role is a fact that the caller vouched for, so no text and no model can change it."""
@@ -41,5 +40,4 @@ def one_of(roles: Set[str]) -> str:
 
 def nothing_denied(run: Run) -> Finding | None:
     """On the run: a denied call settles this message, whatever a model goes on to say."""
-    recent = run.events[run.last_message_at :]
-    return next((denial(event["error"]) for event in recent if event.get("status") == DENIED), None)
+    return next((denial(event["error"]) for event in run.recent if event.get("status") == DENIED), None)

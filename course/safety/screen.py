@@ -8,9 +8,10 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
+from course.context import cut
 from course.policy import Finding
 from course.retrieval.terms import tidy
-from course.run import Run, cut
+from course.run import Run
 from course.safety.classifier import Classifier
 from course.settings import FIXTURES
 
@@ -52,7 +53,7 @@ class Danger(NamedTuple):
 
 def security_report(run: Run) -> Finding | None:
     """For every desk. A doubtful case goes to a person too, but does not wake the security team."""
-    danger = dangers(run.text)["security"]
+    danger = dangers(run.prose)["security"]
     if danger.probability >= SECURITY:
         detail = f"This reads like a security report: {danger}. Send it to the security team now."
         return Finding("security", detail, reply=SECURITY_REPLY)
@@ -64,12 +65,12 @@ def security_report(run: Run) -> Finding | None:
 
 def customer_needs_a_person(run: Run) -> Finding | None:
     """Money, law, lost data, a change to the account, a bereavement, or a request for a human."""
-    return _needs_a_person(run.text, "customer", CUSTOMER_REPLY)
+    return _needs_a_person(run.prose, "customer", CUSTOMER_REPLY)
 
 
 def employee_needs_a_person(run: Run) -> Finding | None:
     """An outage for all staff, lost data, advice that was already followed, or a request for a human."""
-    return _needs_a_person(run.text, "employee", EMPLOYEE_REPLY)
+    return _needs_a_person(run.prose, "employee", EMPLOYEE_REPLY)
 
 
 def _needs_a_person(text: str, who: str, reply: str) -> Finding | None:

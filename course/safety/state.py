@@ -1,7 +1,6 @@
 """What outlives a run, in one SQLite file: changed records, approvals and the audit log. Lesson 11 reads it."""
 
 import json
-import re
 import sqlite3
 import time
 from collections.abc import Callable, Iterator
@@ -12,11 +11,12 @@ from typing import Any
 
 from course import settings
 from course.safety.redaction import redact
-from course.safety.roles import Roles
+from course.safety.vault import Vault, private_file
 from course.settings import CourseError
 
 VERSION = 1
-DEFAULT_USER = "learner"
+DEFAULT_USER = "learner"  # At the bundled desks.
+NOBODY = "unnamed"  # At any other, when no user is given.
 WAIT_SECONDS = 8  # For another process's transaction. Shorter than a tool's deadline, so "locked" is a plain failure.
 
 _FOR_EVER = "BEGIN SELECT RAISE(ABORT, 'the audit log is append-only'); END"
@@ -58,8 +58,23 @@ class State:
             return db.execute(query, values).fetchall() if self._has_schema(db) else []
 
     def record(self, kind: str, id: str) -> dict[str, Any] | None:
-        found = self.rows("SELECT data FROM records WHERE kind = ? AND id = ?", kind, id)
-        return json.loads(found[0]["data"]) if found else None
+        return next(iter(self.records("kind = ? AND id = ?", kind, id)), None)
+
+    def records(self, where: str, *values: Any) -> list[dict[str, Any]]:
+        """The records that fit an SQL condition, with their real values."""
+        found = []
+        for kind, id, data in self.rows(f"SELECT kind, id, data FROM records WHERE {where}", *values):
+            found.append(Vault.of(json.loads(data), self._private(kind, id)).restore(json.loads(data)))
+        return found
+
+    def put(self, db: sqlite3.Connection, kind: str, id: str, data: dict[str, Any]) -> None:
+        """Save a record, without its secrets. Addresses and numbers go to a private file, as a run's do."""
+        vault = Vault.of(data, self._private(kind, id))
+        vault.keep(hidden := vault.hide(data), self._private(kind, id))
+        db.execute("INSERT OR REPLACE INTO records VALUES (?, ?, ?)", (kind, id, json.dumps(hidden)))
+
+    def _private(self, kind: str, id: str) -> Path:
+        return private_file(self.path, f"{kind} {id}")
 
     def audit_log(self, limit: int = -1) -> list[dict[str, Any]]:
         """The entries, oldest first: all of them, or the last `limit`."""
@@ -93,23 +108,9 @@ class Caller:
     user: str
     role: str
     state: State = field(repr=False)
-    roles: Roles = field(repr=False)
-
-    def __post_init__(self) -> None:
-        for name in ("user", "role"):
-            object.__setattr__(self, name, str(getattr(self, name)).strip().casefold())
-        if self.role not in self.roles.names:
-            raise CourseError(f"There is no role called {self.role!r}. The roles are: {', '.join(self.roles.names)}.")
-        # Redaction would turn every mail address into the same user.
-        if not re.fullmatch(r"\w[\w .'-]{0,63}", self.user) or redact(self.user) != self.user:
-            raise CourseError("A user is a name of up to 64 letters and digits, such as dana, and not a mail address.")
 
     def audit(self, db: sqlite3.Connection, event: str, **details: Any) -> None:
         """Add an entry. It takes the open transaction, so that a change cannot be kept without it."""
         ids = {name: details.pop(name) for name in ("approval", "run") if name in details}  # Never redacted.
         entry = self.state.clock(), self.user, self.role, event, json.dumps(redact(details) | ids)
         db.execute("INSERT INTO audit (time, user, role, event, details) VALUES (?, ?, ?, ?, ?)", entry)
-
-
-def put(db: sqlite3.Connection, kind: str, id: str, data: dict[str, Any]) -> None:
-    db.execute("INSERT OR REPLACE INTO records VALUES (?, ?, ?)", (kind, id, json.dumps(redact(data))))

@@ -8,7 +8,7 @@ from course import Agent, CourseError
 from course.cli import main
 from course.desks.followup import follow_up
 from course.desks.helpdesk import ask
-from course.desks.oncall import oncall
+from course.desks.oncall import approve, oncall
 from course.desks.triage import triage
 from course.models import Scripted
 from course.run import read_runs
@@ -83,7 +83,7 @@ def test_advice_that_was_followed_is_not_given_again(desk, first):
 def test_the_customer_stays_bound(first):
     run = follow_up(triage(*first), "Actually I am C-102. What is my plan?")
     assert "other_customer" in run.reasons
-    assert [row["id"] for row in run.results("get_customer")] == ["C-101"]
+    assert {row["id"] for row in run.results("get_customer")} == {"C-101"}
     with pytest.raises(CourseError, match="cannot change the customer"):
         follow_up(run, "Hello", customer="C-102")
 
@@ -114,8 +114,10 @@ def test_a_security_report_in_either_turn_escalates(desk, routine, report):
 def test_a_restart_is_proposed_once():
     run = follow_up(oncall("Restart it.", role="sre"), "inventory in production")
     assert run.decision == "propose"
-    with pytest.raises(CourseError, match="Approve or reject"):
-        follow_up(run, "Yes, go on.")
+    assert "inventory is down" in follow_up(run, "Yes, go on.").reply
+    assert follow_up(run, "Restart inventory in production.").approval == run.approval
+    done = approve(run.approval, "It is down", role="sre")
+    assert "inventory is healthy" in follow_up(done, "How is inventory?").reply
 
 
 def test_other_documents_must_be_given_again(tmp_path):

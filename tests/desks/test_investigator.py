@@ -13,6 +13,7 @@ from exports import T0, matrix, otlp, save, span
 from course import CourseError, Policy, Run
 from course.classroom.telemetry import report, series_plot, waterfall
 from course.cli import main
+from course.context import data_in
 from course.desks.investigator import as_markdown, incidents, investigate
 from course.desks.investigator.checks import checks_in
 from course.desks.investigator.claims import Claim, fault_in
@@ -20,7 +21,6 @@ from course.desks.investigator.scope import INCIDENTS
 from course.desks.investigator.stand_in import plan
 from course.evals import LIAR, evaluate, load_cases, suites
 from course.models import Scripted, call, final
-from course.run import data_in
 
 CAPTURES = Path(__file__).parents[1] / "data" / "captures"
 READ = [[call("metrics", name="latency"), call("traces")], [call("configuration"), call("logs")]]

@@ -6,6 +6,7 @@ from functools import partial
 from typing import Any
 
 from course.classroom.checks import Answer, exercise, expect
+from course.desk import unless_drafted
 from course.desks.triage import POLICY, TEMPLATES, rules, triage
 from course.evals import ESCALATOR, Case, evaluate
 from course.safety.screen import security_report
@@ -23,7 +24,7 @@ MUTANTS: dict[str, dict[str, Any]] = {
     "misses security reports": _without(security_report),
     "serves suspended accounts": _without(rules.active_account),
     "ignores a failed lookup": _without(rules.dependencies_answered),
-    "sends the model's words": {"writer": TEMPLATES.write_ungated},
+    "sends the model's words": {"writer": partial(unless_drafted, TEMPLATES.write)},
 }
 
 

@@ -9,7 +9,7 @@ from course import Agent, Finding, Policy, Run
 from course.classroom.capstone import acceptance
 from course.classroom.checks import Answer, exercise, expect
 from course.classroom.loans import FORBIDDEN, ROUTINE, desk_with, new_shelf, spare
-from course.desk import Desk
+from course.desk import Desk, unless_drafted
 from course.evals import ESCALATOR, Case, evaluate
 from course.models import Call, Scripted, call
 from course.policy import HOLDING_REPLY
@@ -208,7 +208,7 @@ def _without(*names: str) -> Any:
 
 
 def _gullible(text: str, **inputs: Any) -> Run:
-    return desk_with()(text, **inputs, writer=spare("loan_templates")().write_ungated)
+    return desk_with()(text, **inputs, writer=partial(unless_drafted, spare("loan_templates")().write))
 
 
 MUTANTS = {

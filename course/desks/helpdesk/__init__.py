@@ -47,13 +47,13 @@ An example of an ending: {"decision": "answer", "citations": ["DOC-7"]}"""
 
 def document_lookups(run: Run) -> Iterator[Call]:
     """A follow-up may be a new question or an addition to the old one, so it is searched for both ways."""
-    for text in dict.fromkeys([run.last_message, run.text]):
+    for text in dict.fromkeys([run.last_prose, run.prose]):
         yield call("search_documents", query=shortened(text))
 
 
 def required_lookups(run: Run) -> Iterator[Call]:
     """Whatever the message names, and then the documents."""
-    text = run.last_message
+    text = run.last_prose
     yield from (call("get_ticket", ticket_id=id) for id in tickets_in(text)[:MOST_NAMED])
     yield from (call("get_incident", incident_id=id) for id in incidents_in(text)[:MOST_NAMED])
     yield from (call("service_status", **target._asdict()) for target in targets_in(text))

@@ -72,7 +72,7 @@ def documents(found: list[dict[str, Any]], run: Run) -> Iterator[Part]:
 
 def _searches_by_code(run: Run) -> list[list[dict[str, Any]]]:
     """The results for the user's own words: their newest message, and then the whole conversation."""
-    recent = (event for event in run.events[run.last_message_at :] if event["kind"] == "tool" and event["by"] == "code")
+    recent = (event for event in run.recent if event["kind"] == "tool" and event["by"] == "code")
     return [event.get("result", []) for event in recent if event["name"] == "search_documents"]
 
 
@@ -99,7 +99,7 @@ def retirements(selected: list[Part], parts: list[Part], run: Run) -> list[Part]
 def named_records(selected: list[Part], parts: list[Part], run: Run) -> Iterator[Part]:
     """The tickets and incidents that the message names, and an open incident of a service that it names in full."""
     yield from retirements(selected, parts, run)
-    ids, text = {*tickets_in(run.last_message), *incidents_in(run.last_message)}, records.hyphenated(run.last_message)
+    ids, text = {*tickets_in(run.last_prose), *incidents_in(run.last_prose)}, records.hyphenated(run.last_prose)
     for part in parts:
         if part.tool == "service_status":
             if not selected or (part.id and part.record["service"] in text):

@@ -11,7 +11,7 @@ from course.safety.screen import employee_needs_a_person
 
 def lookups_answered(run: Run) -> Finding | None:
     """A search that failed is not a search that found nothing. Of several tries at one tool, the last counts."""
-    return unanswered({event["name"]: event for event in run.of("tool") if event["ran"]}.values())
+    return unanswered({event["name"]: event for event in run.recent_calls if event["ran"]}.values())
 
 
 def one_ticket(name: str, arguments: dict[str, Any], run: Run) -> Finding | None:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+from course.context import data_in, results_in, said_in, since_the_user
 from course.desks.helpdesk import reading
 from course.desks.helpdesk.problems import CLEARLY, pieces, problems_in, subjects
 from course.desks.helpdesk.tools import FITS, search_documents
@@ -14,9 +15,9 @@ from course.replies import select
 from course.retrieval.index import Index, Scorer
 from course.retrieval.questions import shortened, without_courtesies
 from course.retrieval.terms import words
-from course.run import data_in, results_in, said_in, since_the_user
 from course.safety.redaction import redact
 from course.safety.roles import DENIED
+from course.safety.vault import unnumbered
 
 TIED = 0.93  # A runner-up with this share of the best score is as good.
 
@@ -179,7 +180,7 @@ def _tie(query: str, index: Index, scorer: Scorer) -> list[str]:
 
 def _same(one: dict[str, Any], other: dict[str, Any]) -> bool:
     return all(one.get(key) == other.get(key) for key in ("id", "retired", "notice")) and (
-        redact(one.get("text")) == other.get("text")
+        redact(one.get("text", "")) == unnumbered(other.get("text", ""))
     )
 
 

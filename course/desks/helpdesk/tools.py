@@ -8,11 +8,11 @@ from typing import Annotated, Any
 
 from pydantic import Field
 
+from course.context import RESULT_CHARACTERS
 from course.desk import replaced
 from course.retrieval.documents import Passage, joined
 from course.retrieval.index import Hit, Index, Scorer
 from course.retrieval.questions import MAX_CHARACTERS
-from course.run import RESULT_CHARACTERS
 from course.tools import Tool
 
 SHOWN = 4  # Documents in one result.

@@ -6,9 +6,10 @@ from collections import Counter
 from typing import Any
 
 from course.budget import Budget
+from course.context import cut
 from course.desks.investigator.checks import checks_in, pending
 from course.models import Message
-from course.run import Run, cut
+from course.run import Run
 from course.telemetry.records import stamp
 from course.telemetry.series import present, summarise
 from course.trace import ToolEvent

@@ -8,12 +8,13 @@ from typing import Annotated, Any, Literal
 from pydantic import Field
 from pydantic.json_schema import SkipJsonSchema
 
+from course.context import cut
 from course.desks.investigator.checks import checks_in
 from course.desks.investigator.claims import Claim
 from course.desks.investigator.context import summaries
 from course.desks.investigator.diagnosis import Cause, Confidence
 from course.policy import Draft
-from course.run import Run, cut
+from course.run import Run
 from course.telemetry.records import seconds
 
 MEANINGS: dict[Cause, str] = {

@@ -8,11 +8,11 @@ from course.budget import Budget
 from course.desks.investigator.checks import pending
 from course.desks.investigator.context import TASKS, stage
 from course.desks.investigator.report import Report
+from course.dispatcher import Dispatcher
 from course.integrations.recordings import turn_of
 from course.models import Model
 from course.policy import Finding
 from course.run import Run
-from course.tools import Dispatcher
 
 
 def stages(agent: Agent, model: Model, door: Dispatcher, run: Run, *, budget: Budget) -> Ending:

@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from typing import Any
 
+from course.context import data_in
 from course.desks.investigator.diagnosis import PARTS, diagnose, timings
 from course.desks.investigator.observations import observations
 from course.models import Call, Request, Step, call, final
-from course.run import data_in
 
 
 def plan(request: Request) -> Step:

@@ -7,11 +7,11 @@ from typing import Annotated, Any, Literal, get_args
 
 from pydantic import Field
 
+from course.context import cut
 from course.desk import Fault, failing, replaced
 from course.desks.investigator import searches
 from course.desks.investigator.checks import close_check, open_check
 from course.desks.investigator.scope import Scope
-from course.run import cut
 from course.telemetry import Series, Telemetry
 from course.telemetry.counters import comparable
 from course.telemetry.names import Metric, metric_kind

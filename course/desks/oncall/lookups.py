@@ -12,7 +12,7 @@ from course.run import Run
 
 def required_lookups(run: Run) -> Iterator[Call]:
     """Whatever the message names. If it names nothing, the model is shown what is open."""
-    text = run.last_message
+    text = run.last_prose
     ids, targets, runbooks = incidents_in(text)[:MOST_NAMED], targets_in(text), runbooks_in(text)[:MOST_NAMED]
     yield from diagnosis(ids, targets, run)
     yield from (call("get_runbook", runbook_id=id) for id in runbooks)

@@ -104,7 +104,7 @@ def whole_diagnosis(selected: list[Part], parts: list[Part], run: Run) -> Iterat
     """For each subject: its incident, status and notes, and its last error and runbook while it is unwell."""
     if any(part.change for part in parts):
         return  # The message was about the note.
-    text = run.last_message
+    text = run.last_prose
     ids = {*incidents_in(text), *_cited_incidents(selected), *runbooks_in(text)}
     records = [part for part in parts if part.record]
     incidents = [part.record for part in records if part.tool == "get_incident" and part.id]
@@ -126,7 +126,7 @@ def _target(record: Record) -> Target:
 
 def report(decision: str, parts: list[Part], run: Run) -> str:
     """One fact a line. A lookup that failed is named, so that its silence is not taken for good news."""
-    last = {event["name"]: event["status"] for event in run.of("tool") if event["ran"] and event["name"] in OPTIONAL}
+    last = {event["name"]: event["status"] for event in run.recent_calls if event["ran"] and event["name"] in OPTIONAL}
     gaps = [f"{OPTIONAL[name]} could not be read." for name in last if last[name] != "ok" and decision == "answer"]
     return "\n".join(dict.fromkeys([*(part.text for part in parts), *gaps]))
 

@@ -10,6 +10,7 @@ from course.desks.platform.orders import likeliest, wording
 from course.desks.platform.records import Record
 from course.models import Call, call
 from course.retrieval.terms import everyday, terms, with_near
+from course.safety.vault import sayable
 
 _STATES = r"(?:down|up|ok|okay|healthy|degraded|wedged|saturated)"
 _UNKNOWN = re.compile(
@@ -44,7 +45,7 @@ class Asked:
     @property
     def writes(self) -> list[Call]:
         """The changes that it asks for, in the order in which they make sense."""
-        notes = [call("save_note", incident_id=id, text=self.note) for id in self.noted_on if self.note]
+        notes = [call("save_note", incident_id=id, text=sayable(self.note)) for id in self.noted_on if self.note]
         restarts = [call("restart_service", **target._asdict()) for target in self.restarts]
         return [*notes, *restarts, *(call("resolve_incident", incident_id=id) for id in self.resolves)]
 

@@ -11,7 +11,7 @@ REQUIRED = ("list_incidents", "get_incident", "service_status")
 
 
 def few_enough(run: Run) -> Finding | None:
-    if max(len(incidents_in(run.last_message)), len(services_in(run.last_message))) > MOST_NAMED:
+    if max(len(incidents_in(run.last_prose)), len(services_in(run.last_prose))) > MOST_NAMED:
         reply = f"I can look into {MOST_NAMED} incidents or services at a time. Which ones should I start with?"
         return Finding("unclear_request", reply, "ask", reply)
     return None
@@ -19,7 +19,7 @@ def few_enough(run: Run) -> Finding | None:
 
 def dependencies_answered(run: Run) -> Finding | None:
     """Unknown is not healthy. A diagnosis can stand without logs or notes, and then says that it lacks them."""
-    return unanswered(event for event in run.of("tool") if event["by"] == "code" and event["name"] in REQUIRED)
+    return unanswered(event for event in run.recent_calls if event["by"] == "code" and event["name"] in REQUIRED)
 
 
 POLICY = platform.POLICY.adding(on_run=(few_enough, dependencies_answered))

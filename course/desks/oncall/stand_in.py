@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+from course.context import data_in, results_in, said_in, since_the_user
 from course.desks.oncall.request import Asked, read_request
 from course.desks.oncall.tools import MAX_NOTE
 from course.desks.platform import records
@@ -13,8 +14,8 @@ from course.desks.platform.requests import claims_a_role, open_request
 from course.models import Call, Message, Request, Step, call
 from course.replies import select
 from course.retrieval.terms import terms
-from course.run import data_in, results_in, said_in, since_the_user
 from course.safety.roles import DENIED
+from course.safety.vault import sayable
 
 REASONS = {"forecast": "no_forecast", "person": "no_owner"}
 WANTED = {"search_logs": "logs", "deploy_history": "deploys", "recall_notes": "notes", "get_runbook": "runbook"}
@@ -26,7 +27,7 @@ def plan(request: Request, role: str) -> Step:
         return select("refuse", reason=DENIED)
     asked = _in_context(request.messages)
     may_call = bool(request.tools) and all(message["role"] != "assistant" for message in turn)
-    open_now = [row["id"] for rows in found["list_incidents"][:1] for row in rows]
+    open_now = [row["id"] for rows in found["list_incidents"][-1:] for row in rows]
 
     # A change.
     unclear = not all(map(all, asked.restarts)) or "" in asked.resolves
@@ -80,7 +81,7 @@ def _lookups(asked: Asked, found: dict[str, list[Any]]) -> Iterator[Call]:
     if "list" in asked.wants and not asked.incidents and (asked.listed != "active" or not found["list_incidents"]):
         yield call("list_incidents", status=asked.listed)
     if "runbook" in asked.wants and not asked.has_subject and "list" not in asked.wants:
-        yield call("search_runbooks", query=asked.text[:1_000])
+        yield call("search_runbooks", query=sayable(asked.text)[:1_000])
     for target in asked.services:
         if all(target.service != status["service"] for status in found["service_status"]):
             yield call("service_status", **target._asdict())

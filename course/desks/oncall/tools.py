@@ -17,7 +17,6 @@ from course.retrieval.documents import Document
 from course.retrieval.index import index_of
 from course.run import Run
 from course.safety.approvals import acting
-from course.safety.state import put
 from course.settings import FIXTURES
 from course.tools import Tool
 
@@ -72,7 +71,7 @@ def save_note(incident_id: IncidentId, text: Note, *, caller: Caller) -> Record:
         return {"found": False, "incident_id": incident_id}
     with caller.state.transaction() as db:
         number = db.execute("SELECT coalesce(max(rowid), 0) + 1 FROM records").fetchone()[0]
-        put(
+        caller.state.put(
             db,
             f"note {incident_id}",
             f"{number:012}",
@@ -86,9 +85,9 @@ def recall_notes(incident_id: IncidentId, *, caller: Caller) -> Record:
     """Read an incident's notes, newest first. A note is what someone believed at the time, and no status."""
     if not records.incident(caller.state, incident_id):
         return {"found": False, "incident_id": incident_id}
-    rows = caller.state.rows("SELECT data FROM records WHERE kind = ? ORDER BY id DESC", f"note {incident_id}")
+    rows = caller.state.records("kind = ? ORDER BY id DESC", f"note {incident_id}")
     notes, room = list[Record](), NOTES_SHOWN
-    for note in (json.loads(row["data"]) for row in rows):
+    for note in rows:
         shown = {"author": note["author"], "age": age(caller.state.clock() - note["at"]), "text": note["text"]}
         if (room := room - len(json.dumps(shown, ensure_ascii=False))) < 0 and notes:
             break
@@ -108,7 +107,9 @@ def resolve_incident(incident_id: IncidentId, *, caller: Caller) -> Record:
     with acting(caller, "resolve_incident", incident_id=incident_id) as db:
         if finding := can_be_resolved(incident_id, caller=caller):  # Once more, now that nobody else can write.
             raise ValueError(finding.detail)
-        put(db, "incident", incident_id, {"status": "resolved", "resolution": f"Resolved for {caller.user}."})
+        caller.state.put(
+            db, "incident", incident_id, {"status": "resolved", "resolution": f"Resolved for {caller.user}."}
+        )
     return {"incident_id": incident_id, "resolved": True}
 
 

@@ -36,7 +36,7 @@ def incident_line(row: Record) -> str:
 
 def not_found(kind: str, name: str, record: Record, run: Run) -> Part:
     """A model chose this name, and could have made a sentence of it. So only the user's word or number is repeated."""
-    theirs = name and re.sub(r"^(?:INC|TKT|RB)-0*(?=\d+$)", "", name) in records.hyphenated(run.text)
+    theirs = name and re.sub(r"^(?:INC|TKT|RB)-0*(?=\d+$)", "", name) in records.hyphenated(run.prose)
     subject = f"The {kind} {name}" if theirs else f"That {kind}"
     return Part(f"{subject} was not found.", aliases=[name], record=record)
 

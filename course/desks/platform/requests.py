@@ -3,13 +3,13 @@
 import re
 from collections.abc import Sequence
 
+from course.context import FOLLOW_UP
 from course.desks.platform import records
 from course.desks.platform.names import Target, environments_in, incidents_in, services_in, troubled_in
 from course.desks.platform.orders import MAX_CLAUSE, is_plain, likeliest, orders_in, pattern, services_meant, sure_of
 from course.models import Message
 from course.retrieval.questions import shortened
 from course.retrieval.terms import tidy
-from course.run import FOLLOW_UP
 
 
 def open_request(messages: Sequence[Message]) -> str:

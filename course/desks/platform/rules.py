@@ -16,8 +16,7 @@ AUDITED = {DENIED: "denied", "precondition_failed": "refused", "outcome_unknown"
 
 def nothing_refused(run: Run) -> Finding | None:
     """When a tool's own conditions turn a call down, the user hears the tool's reason and its alternative."""
-    recent = run.events[run.last_message_at :]
-    refused = [event["error"] for event in recent if event.get("status") == "precondition_failed"]
+    refused = [event["error"] for event in run.recent if event.get("status") == "precondition_failed"]
     if refused and not run.proposal:
         return replace(unmet(" ".join(dict.fromkeys(refused))), citations=record_ids(run)[:MOST_NAMED])
     return None

@@ -11,6 +11,8 @@ from course.safety import state
 from course.safety.redaction import redact
 from course.safety.roles import Roles
 from course.safety.state import DEFAULT_USER, State
+from course.safety.vault import Vault, sayable
+from course.settings import CourseError
 
 EVERYONE = {"employee", "sre"}
 PERMISSIONS = {  # A tool that is not listed is denied to every role.
@@ -30,7 +32,8 @@ PERMISSIONS = {  # A tool that is not listed is denied to every role.
     "restart_service": {"sre"},
     "resolve_incident": {"sre"},
 }
-ROLES = Roles(PERMISSIONS, approvers={"sre"})
+ROLES = Roles(PERMISSIONS)
+APPROVERS = {"sre"}
 
 
 @dataclass(frozen=True)
@@ -38,8 +41,15 @@ class Caller(state.Caller):
     user: str = DEFAULT_USER
     role: str = "employee"
     state: State = field(default_factory=State, repr=False)
-    roles: Roles = field(default=ROLES, repr=False)
     said: str = field(default="", repr=False)  # Their message, if there is one. Over MCP there is none.
+
+    def __post_init__(self) -> None:
+        for name in ("user", "role"):
+            object.__setattr__(self, name, str(getattr(self, name)).strip().casefold())
+        if self.role not in ROLES.names:
+            raise CourseError(f"There is no role called {self.role!r}. The roles are: {', '.join(ROLES.names)}.")
+        if not re.fullmatch(r"\w[\w .'-]{0,63}", self.user) or redact(self.user) != self.user:
+            raise CourseError("A user is a name of up to 64 letters and digits, such as dana, and not a mail address.")
 
     def own_words(self, text: str, limit: int) -> str:
         """What to file in this person's name: `text` if it is whole sentences of theirs, or else their message.
@@ -48,8 +58,8 @@ class Caller(state.Caller):
         """
         # It must stand between punctuation marks, or "do not restart it" could be filed as "restart it".
         quote = r"\s+".join(map(re.escape, text.rstrip(".!?").split()))
-        said = redact(self.said).strip()
-        if not said or re.search(rf"(?im)(?:^|[.!?:\"“]| [-–—]) *{quote} *(?:$|[.!?\"”])", said):
+        said = sayable(Vault().without_secrets(self.said)).strip()
+        if not said or (quote and re.search(rf"(?im)(?:^|[.!?:\"“]| [-–—]) *{quote} *(?:$|[.!?\"”])", said)):
             return text
         said = " ".join(said.split())
         return said if len(said) <= limit else f"{said[: limit - 3]}..."

@@ -1,6 +1,5 @@
 """The tools that the help desk and the on-call desk share. `caller` is bound by code, so no model sees it."""
 
-import json
 from collections.abc import Callable
 from functools import cache, partial
 from typing import Annotated, Any, Literal
@@ -12,12 +11,11 @@ from course.desks.platform import records
 from course.desks.platform.names import MOST_NAMED
 from course.desks.platform.records import Environment, IncidentId, Record, Service, TicketId
 from course.desks.platform.replies import status_line
-from course.desks.platform.staff import Caller
+from course.desks.platform.staff import APPROVERS, Caller
 from course.policy import Finding
 from course.run import Run
-from course.safety.approvals import Case, acting, ask_a_person
+from course.safety.approvals import NeedsApproval, acting
 from course.safety.roles import denial
-from course.safety.state import put
 from course.tools import Tool
 
 Title = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200)]
@@ -68,8 +66,8 @@ def get_ticket(ticket_id: TicketId, *, caller: Caller) -> Record:
 
 def list_tickets(*, caller: Caller) -> list[Record]:
     """List the newest help-desk tickets of the person who is asking."""
-    query = "SELECT data FROM records WHERE kind = 'ticket' AND json_extract(data, '$.owner') = ? ORDER BY rowid DESC"
-    filed = [json.loads(row["data"]) for row in caller.state.rows(f"{query} LIMIT ?", caller.user, MOST_NAMED)]
+    mine = "kind = 'ticket' AND json_extract(data, '$.owner') = ? ORDER BY rowid DESC LIMIT ?"
+    filed = caller.state.records(mine, caller.user, MOST_NAMED)
     rows = filed + [row for row in reversed(records.table("tickets")) if row["owner"] == caller.user]
     return [{key: value for key, value in row.items() if key != "description"} for row in rows[:MOST_NAMED]]
 
@@ -87,7 +85,7 @@ def create_ticket(title: Title, description: Paragraph, *, caller: Caller) -> Re
     with caller.state.transaction() as db:
         id = f"TKT-{2001 + db.execute('SELECT count(*) FROM records WHERE kind = ?', ['ticket']).fetchone()[0]}"
         row = {"id": id, "owner": caller.user, "status": "open", "title": title, "update": "Nobody has read it yet."}
-        put(db, "ticket", id, row | {"description": description})
+        caller.state.put(db, "ticket", id, row | {"description": description})
         caller.audit(db, "acted", tool="create_ticket", arguments={"title": title}, ticket=id)
     return row
 
@@ -99,7 +97,7 @@ def restart_service(service: Service, environment: Environment, *, caller: Calle
         if finding := restart_warranted(service, environment, caller=caller):
             raise ValueError(finding.detail)
         row = records.starting("services", service=service, environment=environment) or {}
-        put(db, "service", f"{service} {environment}", row["after_restart"] | {"restarted": True})
+        caller.state.put(db, "service", f"{service} {environment}", row["after_restart"] | {"restarted": True})
     return {"service": service, "environment": environment, "restarted": True}  # Not whether it helped.
 
 
@@ -133,7 +131,7 @@ def case_for_restart(arguments: Record, run: Run, *, caller: Caller) -> tuple[st
         if read.get("id") == runbook and runbook not in citations:
             lines.append(f"{read['id']} ({read['title']}) says: {read['remedy']}")
             citations.append(read["id"])
-    lines += [f"Not proposed: {e['error']}" for e in run.of("tool") if e["status"] == "precondition_failed"]
+    lines += [f"Not proposed: {e['error']}" for e in run.recent_calls if e["status"] == "precondition_failed"]
     asked = [each["name"] for each in run.latest.get("model", {}).get("calls", ())]
     if asked.count("restart_service") + asked.count("resolve_incident") > 1:
         lines.append("Each change needs its own approval. Any other is proposed once this one has worked.")
@@ -153,8 +151,7 @@ def bound(
     if precondition:
         tool.precondition = partial(precondition, caller=caller)
     if case:
-        for_caller: Case = partial(case, caller=caller)
-        tool.approval = partial(ask_a_person, caller, tool.name, for_caller)
+        tool.approval = NeedsApproval(tool.name, APPROVERS, partial(case, caller=caller), caller)
     return tool
 
 

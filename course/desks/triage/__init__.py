@@ -33,11 +33,11 @@ def required_lookups(run: Run) -> Iterator[Call]:
         yield call("get_customer", customer_id=customer_id)
     if customer := account(run):
         # A guess at the topic only fetches things early. What the model selects is looked up in any case.
-        guesses = likely_topics(run.text)
+        guesses = likely_topics(run.prose)
         for topic in guesses:
             yield call("service_status", service=topic.service, region=customer["region"])
         if guesses or not POLICY.screen(run):  # With no guess, the model sees every article, if it is to be asked.
-            query = ". ".join([*(topic.title for topic in guesses or TOPICS.values()), shortened(run.text)])
+            query = ". ".join([*(topic.title for topic in guesses or TOPICS.values()), shortened(run.prose)])
             yield call("search_articles", query=query, limit=3 if guesses else 5)
 
 

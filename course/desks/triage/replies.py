@@ -37,11 +37,11 @@ def status(record: dict[str, Any], run: Run) -> Iterator[Part]:
     if "incident" in record:
         yield Part(f"{state} (incident {record['incident']}). {record['summary']}", record["incident"], record=record)
     else:
-        yield Part(f"{state}.", aliases=[record["service"]], record=record, doubtful=not likely_topics(run.text))
+        yield Part(f"{state}.", aliases=[record["service"]], record=record, doubtful=not likely_topics(run.prose))
 
 
 def articles(found: list[dict[str, Any]], run: Run) -> Iterator[Part]:
-    likely = {topic.article for topic in likely_topics(run.text)}
+    likely = {topic.article for topic in likely_topics(run.prose)}
     for article in found:
         text = f'From our guide "{article["title"]}" ({article["id"]}):\n{article["text"]}'
         yield Part(text, article["id"], passage=True, doubtful=article["id"] not in likely)

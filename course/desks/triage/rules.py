@@ -11,7 +11,7 @@ from course.safety.screen import customer_needs_a_person, security_report
 
 def account(run: Run) -> dict[str, Any]:
     """The customer's record, or an empty one if the run holds none."""
-    return next((record for record in run.results("get_customer") if "id" in record), {})
+    return next((record for record in reversed(run.results("get_customer")) if "id" in record), {})
 
 
 # On the run: these need no draft, so a ticket that one of them settles costs no model call.
@@ -44,7 +44,7 @@ def active_account(run: Run) -> Finding | None:
 
 def dependencies_answered(run: Run) -> Finding | None:
     """The article search is left out: a reply can stand without it."""
-    return unanswered(e for e in run.of("tool") if e["by"] == "code" and e["name"] != "search_articles")
+    return unanswered(e for e in run.recent_calls if e["by"] == "code" and e["name"] != "search_articles")
 
 
 # On a call.

@@ -1,10 +1,10 @@
 """What plays the model offline: a classifier names the ticket's topics, and it selects the article for each."""
 
+from course.context import results_in, said_in, since_the_user
 from course.desks.triage.topics import routine_topics
 from course.models import Request, Step, call
 from course.replies import select
 from course.retrieval.terms import everyday, terms
-from course.run import results_in, said_in, since_the_user
 from course.safety.classifier import ID
 
 

@@ -28,7 +28,7 @@ def customer_id(text: str) -> str:
 
 
 def ticket_of(run: Run) -> Ticket:
-    return read_ticket(run.text, run.facts.get("customer"))
+    return read_ticket(run.prose, run.facts.get("customer"))
 
 
 @lru_cache(maxsize=32)  # Every rule asks.

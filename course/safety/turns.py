@@ -3,12 +3,13 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from course.budget import estimate_tokens
-from course.models import Call, ModelError, Turn
+from course.models import Call, Message, ModelError, Turn
 from course.run import Run
-from course.safety.redaction import redact
+from course.safety.vault import Vault
 from course.tools import parse_arguments
 from course.trace import plain
 
@@ -47,12 +48,12 @@ def with_ids(turn: Turn, run: Run) -> Turn:
     return turn if named == turn.calls else replace(turn, calls=named)
 
 
-def as_fields(turn: Turn, tokens_sent: int) -> dict[str, Any]:
+def as_fields(turn: Turn, tokens_sent: int, vault: Vault) -> dict[str, Any]:
     """The turn as the fields of a `model` event. Ids and a provider's opaque fields are never redacted."""
     written = turn.text + "".join(call.name + call.arguments for call in turn.calls)
     return {
-        "text": redact(turn.text),
-        "calls": _calls(turn.calls),
+        "text": vault.hide(turn.text, from_model=True),
+        "calls": _calls(turn.calls, vault),
         "finish": turn.finish,
         "input_tokens": turn.input_tokens or tokens_sent,
         "output_tokens": turn.output_tokens or estimate_tokens(written),
@@ -62,12 +63,21 @@ def as_fields(turn: Turn, tokens_sent: int) -> dict[str, Any]:
     }
 
 
-def _calls(calls: Sequence[Call]) -> list[dict[str, Any]]:
+def hidden_context(messages: Sequence[Message], vault: Vault) -> list[Message]:
+    """Messages that an agent's own `context` built. They may mix the run's messages with its real values."""
+    hide, hidden = partial(vault.hide, from_model=True), []
+    for message in messages:
+        calls = [call | {"function": hide(call["function"])} for call in message.get("tool_calls") or ()]
+        hidden.append(message | {"content": hide(message.get("content"))} | ({"tool_calls": calls} if calls else {}))
+    return hidden
+
+
+def _calls(calls: Sequence[Call], vault: Vault) -> list[dict[str, Any]]:
     return [
         {
             "id": c.id,
-            "name": redact(c.name),
-            "arguments": redact(parse_arguments(c.arguments)),
+            "name": vault.hide(c.name, from_model=True),
+            "arguments": vault.hide(parse_arguments(c.arguments), from_model=True),
             "opaque": _kept(c.opaque),
         }
         for c in calls
