@@ -11,7 +11,17 @@ from course.trace import Event
 if TYPE_CHECKING:
     from opentelemetry.trace import TracerProvider
 
-PROVIDERS = {"gemini": "gcp.gemini", "vertex_ai": "gcp.vertex_ai", "bedrock": "aws.bedrock", "azure": "azure.ai.openai"}
+PROVIDERS = {  # Where litellm's name is not the conventions'.
+    "azure": "azure.ai.openai",
+    "azure_ai": "azure.ai.inference",
+    "bedrock": "aws.bedrock",
+    "cohere_chat": "cohere",
+    "gemini": "gcp.gemini",
+    "mistral": "mistral_ai",
+    "vertex_ai": "gcp.vertex_ai",
+    "watsonx": "ibm.watsonx.ai",
+    "xai": "x_ai",
+}
 
 
 def export(
@@ -22,6 +32,7 @@ def export(
     With no provider, the global one is used. Messages, arguments, results and error text go out only with `content`.
     Those of `children` that worked for this run go under its span. A whole trace will do: `read_runs(path)`.
     """
+    run = Run(run.events)  # Only the events are redacted. The caller's run may give real values.
     try:
         from opentelemetry import trace
     except ImportError as error:
@@ -35,10 +46,9 @@ def export(
 
     def start(operation: str, subject: str, began: float, attributes: dict[str, Any], parent: Any = None) -> trace.Span:
         known = {name: value for name, value in attributes.items() if value is not None}
+        known["gen_ai.operation.name"] = operation  # A sampler sees only what a span starts with.
         kind = trace.SpanKind.CLIENT if operation == "chat" else trace.SpanKind.INTERNAL
-        span = tracer.start_span(f"{operation} {subject}", parent, kind, known, start_time=_ns(began))
-        span.set_attribute("gen_ai.operation.name", operation)
-        return span
+        return tracer.start_span(f"{operation} {subject}", parent, kind, known, start_time=_ns(began))
 
     def end(span: trace.Span, event: Event, failure: str | None) -> None:
         if failure:
@@ -104,16 +114,17 @@ def _about_turn(event: Event, content: bool) -> dict[str, Any]:
             about["gen_ai.input.messages"] = json.dumps(asked)
     if event["kind"] == "error":
         return about
+    finish = "tool_call" if event["calls"] and event["finish"] == "stop" else event["finish"]
     about |= {
         "gen_ai.usage.input_tokens": event["input_tokens"],
         "gen_ai.usage.output_tokens": event["output_tokens"],
-        "gen_ai.response.finish_reasons": [event["finish"]],
+        "gen_ai.response.finish_reasons": [finish],
         "course.tokens_estimated": event["estimated"],
         "course.cost_usd": event["cost"],
     }
     if content:
         calls = [{"type": "tool_call"} | {key: c[key] for key in ("id", "name", "arguments")} for c in event["calls"]]
-        about["gen_ai.output.messages"] = _output(_text(event["text"]) + calls, event["finish"])
+        about["gen_ai.output.messages"] = _output(_text(event["text"]) + calls, finish)
     return about
 
 

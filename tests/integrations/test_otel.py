@@ -2,11 +2,13 @@
 
 import json
 from types import SimpleNamespace
+from unittest.mock import Mock
 
 import pytest
 from opentelemetry.sdk.trace import TracerProvider
 from opentelemetry.sdk.trace.export import SimpleSpanProcessor
 from opentelemetry.sdk.trace.export.in_memory_span_exporter import InMemorySpanExporter
+from opentelemetry.sdk.trace.sampling import ALWAYS_ON
 from opentelemetry.trace import SpanKind, StatusCode
 
 from course import Agent, CourseError, Run, tool
@@ -69,6 +71,24 @@ def test_content_is_opt_in_and_redacted(run):
     assert retry.status.description == "ConnectionError: walrus hung up"
 
 
+def test_only_the_events_are_exported_whatever_else_the_run_knows(run):
+    run.text = "Is walrus down? ana@example.com"
+    assert "ana@" not in "".join(span.to_json() for span in spans_of(run, content=True))
+
+
+def test_a_sampler_sees_the_operation(run):
+    sampler = Mock(wraps=ALWAYS_ON)
+    export(run, TracerProvider(sampler, shutdown_on_exit=False))
+    seen = {asked.args[4]["gen_ai.operation.name"] for asked in sampler.should_sample.call_args_list}
+    assert seen == {"invoke_agent", "chat", "execute_tool"}
+
+
+def test_a_turn_that_calls_a_tool_says_so(run):
+    chats = [span.attributes for span in spans_of(run, content=True) if span.name.startswith("chat")]
+    assert [chat["gen_ai.response.finish_reasons"] for chat in chats] == [("tool_call",), ("stop",)]
+    assert [json.loads(chat["gen_ai.output.messages"])[0]["finish_reason"] for chat in chats] == ["tool_call", "stop"]
+
+
 def test_a_run_read_from_the_trace_gives_the_same_spans(run, tmp_path):
     [stored] = read_runs(tmp_path / "t")
     live, read = ([(s.name, s.end_time, dict(s.attributes)) for s in spans_of(r, content=True)] for r in (run, stored))
@@ -125,6 +145,8 @@ def test_a_killed_run_is_an_error(run):
     [
         ("live gemini/flash", "gcp.gemini", "flash"),
         ("live openai/a/b (schema)", "openai", "a/b"),
+        ("live mistral/small", "mistral_ai", "small"),
+        ("live xai/grok", "x_ai", "grok"),
         ("rules", "course", "rules"),
     ],
 )
