@@ -3,10 +3,12 @@
 import json
 import threading
 from dataclasses import dataclass, field
+from hashlib import sha256
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 KEY = "plainwordsthatnopatternknows"
 SIGNATURE = "c2stMTIzNDU2Nzg5MDEyMzQ1Njc4OTA/+key=sk-Ab12Cd34Ef56Gh78"  # Looks like a secret, and must survive.
+UNBOUND = "Invalid `signature` in `thinking` block. The block is bound to a different conversation."
 
 
 @dataclass
@@ -20,6 +22,42 @@ class Reply:
 def failure(status, message="no", **headers):
     error = {"message": message, "type": "error", "code": status}
     return Reply({"error": error}, status, {name.replace("_", "-"): value for name, value in headers.items()})
+
+
+def openai_error(status, message, type, code):
+    return Reply({"error": {"message": message, "type": type, "param": None, "code": code}}, status)
+
+
+def anthropic_error(status, message, type="invalid_request_error", **more):
+    return Reply({"type": "error", "error": {"type": type, "message": message, **more}, "request_id": "r"}, status)
+
+
+def gemini_error(status, message, name, **details):
+    typed = [{"@type": f"type.googleapis.com/google.rpc.{kind}", **fields} for kind, fields in details.items()]
+    return Reply({"error": {"code": status, "message": message, "status": name, "details": typed}}, status)
+
+
+def signing(*steps):
+    """Claude's documented checks, before each scripted reply: it signs its thinking with all that came before it."""
+    waiting = list(steps)
+
+    def signature(sent, turns):
+        past = [sent.get("system"), sent.get("tools"), sent["messages"][:turns]]
+        return sha256(json.dumps(past, sort_keys=True).encode()).hexdigest()
+
+    def reply(sent):
+        for n, message in enumerate(sent["messages"]):
+            for block in message["content"]:
+                if block["type"] == "thinking" and block["signature"] != signature(sent, n):
+                    return anthropic_error(400, f"messages.{n}.content.0: {UNBOUND}")
+                if block["type"] == "tool_use" and not sent.get("tools"):
+                    return anthropic_error(400, "Requests which include `tool_use` blocks must define `tools`.")
+        said = waiting.pop(0)
+        thought = {"type": "thinking", "thinking": "", "signature": signature(sent, len(sent["messages"]))}
+        said.body["content"] = [thought, *(block for block in said.body["content"] if block["type"] != "thinking")]
+        return said
+
+    return [reply]
 
 
 def openai(text=None, calls=(), finish="stop", usage=True):
@@ -66,7 +104,7 @@ FORMATS = {
 
 
 class Provider(ThreadingHTTPServer):
-    """Plays `replies` in order and then repeats the last. `sent` holds the body of each request."""
+    """Plays `replies` in order and then repeats the last. One may be a function of the request, which `sent` keeps."""
 
     def __init__(self, name):
         super().__init__(("127.0.0.1", 0), Handler)
@@ -91,6 +129,7 @@ class Handler(BaseHTTPRequestHandler):
         server = self.server
         server.sent.append(json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
         reply = server.replies[min(len(server.sent), len(server.replies)) - 1]
+        reply = reply(server.sent[-1]) if callable(reply) else reply
         self.send_response(reply.status)
         for name, value in {"Content-Type": "application/json", **reply.headers}.items():
             self.send_header(name, value)

@@ -3,21 +3,22 @@
 import os
 import time
 import warnings
-from collections.abc import Mapping
 from contextlib import suppress
-from email.utils import parsedate_to_datetime
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from course.drafts import output_schema
+from course.integrations.failures import Failure
+from course.integrations.history import MARK, calls_as_text, has_thinking, sendable, without, without_thinking
+from course.integrations.strict import response_format
 from course.models import Call, ModelError, Request, Turn
 from course.safety.deadline import within
-from course.safety.redaction import SECRET, redact
 from course.settings import CourseError, flag
 
 SECONDS = 60.0  # For one model call, with its retries. LLM_TIMEOUT changes it.
 TRIES = 3
 FIRST_WAIT = 1.0  # Seconds before the second try, unless the provider names its own. Each later wait doubles.
+TOO_SLOW = "(LLM_TIMEOUT). Try again, or raise it: a local model may need LLM_TIMEOUT=300."
 
 # Without these, importing litellm fetches files from the internet and loads any .env file that it finds.
 _SWITCHES = {
@@ -41,55 +42,69 @@ class Live:
         self.name = f"live {self.model}{' (schema)' if self.schema else ''}"
 
     def __call__(self, request: Request) -> Turn:
-        send = partial(_litellm().completion, model=self.model, max_retries=0, **self._arguments(request))
+        send = partial(_litellm().completion, model=self.model, max_retries=0)
         deadline, tries = time.monotonic() + self.seconds, 0
         while True:
             left, tries = max(deadline - time.monotonic(), 0), tries + 1
+            arguments, mark = self._arguments(request)
             try:
                 # litellm's timeout restarts with every byte, so a trickle would outlast it. It only frees the socket.
-                response = within(left, partial(send, timeout=left + 1))
+                response = within(left, partial(send, timeout=left + 1, **arguments))
             except TimeoutError:
-                raise ModelError(f"{self.model} gave no answer within {self.seconds:g} s (LLM_TIMEOUT)") from None
+                raise ModelError(f"{self.model} gave no answer within {self.seconds:g} s {TOO_SLOW}") from None
             except Exception as error:
-                if advice := self._setting_at_fault(error):
+                failure = Failure(error)
+                if failure.filtered:
+                    return Turn(finish="content_filter")
+                if advice := self._setting_at_fault(failure):
                     raise _wrong(advice) from None
-                wait = _retry_after(error) or FIRST_WAIT * 2 ** (tries - 1)
-                if tries == TRIES or not _may_pass(error) or time.monotonic() + wait >= deadline:
-                    raise ModelError(f"{self.model} failed on try {tries}: {_said(error)}") from None
+                if failure.refuses_the_history and has_thinking(request.messages):
+                    request = replace(request, messages=without_thinking(request.messages))
+                    continue
+                wait = failure.wait or FIRST_WAIT * 2 ** (tries - 1)
+                if tries >= TRIES or not failure.may_pass or time.monotonic() + wait >= deadline:
+                    raise ModelError(f"{self.model} failed on try {tries} ({failure}). {failure.advice}.") from None
                 time.sleep(wait)
             else:
-                return _turn(response)
+                return _turn(response, mark)
 
-    def _arguments(self, request: Request) -> dict[str, Any]:
-        """Nothing optional goes unasked: some providers ignore `tool_choice` or `temperature`, and some refuse them."""
-        arguments: dict[str, Any] = {"messages": list(request.messages), "max_tokens": request.max_tokens}
+    def _arguments(self, request: Request) -> tuple[dict[str, Any], str]:
+        """What to send, and the mark for any thinking in the reply.
+
+        Nothing optional goes unasked: some providers ignore `tool_choice` or `temperature`, and some refuse them.
+        """
+        arguments: dict[str, Any] = {"max_tokens": request.max_tokens}
+        messages, tools, mark = list(request.messages), request.tools, ""
+        withheld = () if "bedrock" in self.model else request.withheld  # Bedrock has no `tool_choice` of none.
         if self.temperature is not None:
             arguments["temperature"] = self.temperature
         if self.schema and request.form is not None:  # A reply held to a schema cannot also be a tool call.
-            schema = output_schema(request.form)
-            schema = schema | {"required": list(schema["properties"])}  # Or a small model leaves out its citations.
-            arguments["response_format"] = {"type": "json_schema", "json_schema": {"name": "reply", "schema": schema}}
-        elif request.tools:
-            arguments["tools"] = list(request.tools)
-        return arguments
+            arguments["response_format"], tools, withheld = response_format(request.form), (), ()
+        if self.model.startswith("anthropic/") or "claude" in self.model.lower():
+            if withheld and not tools and has_thinking(sendable(messages, withheld)[0]):
+                arguments["tool_choice"], tools = "none", withheld  # The thinking was signed with these tools.
+            messages, mark = sendable(messages if tools else calls_as_text(messages), tools)
+        else:
+            messages = [without(message, MARK) for message in messages]
+        return arguments | {"messages": messages} | ({"tools": list(tools)} if tools else {}), mark
 
-    def _setting_at_fault(self, error: Exception) -> str | None:
+    def _setting_at_fault(self, failure: Failure) -> str | None:
         """What to change, if this failure would meet every later call too."""
-        litellm, status = _litellm(), getattr(error, "status_code", None)
+        litellm = _litellm()
         try:
             key = f"{litellm.get_llm_provider(self.model)[1].upper()}_API_KEY"
         except litellm.BadRequestError:
             return f"LLM_MODEL is {self.model!r}, which names no known provider. Write it as provider/model"
         if missing := [k for k in litellm.validate_environment(self.model)["missing_keys"] if k.endswith("_API_KEY")]:
             return f"{' or '.join(missing)} is not set"  # litellm reports this as a server's error for some providers.
-        if isinstance(error, litellm.UnsupportedParamsError):
-            return f"LLM_MODEL cannot take tools, LLM_TEMPERATURE or LLM_SCHEMA ({_said(error)})"
-        if status in (401, 403):
-            return f"The provider refused the key. Check {key} ({_said(error)})"
-        if status == 402:
-            return f"The account behind {key} has no credit ({_said(error)})"
-        if status == 404:
-            return f"The provider has no model {self.model!r}. Check LLM_MODEL ({_said(error)})"
+        if isinstance(failure.error, litellm.UnsupportedParamsError):
+            return f"LLM_MODEL cannot take tools, LLM_TEMPERATURE or LLM_SCHEMA ({failure})"
+        if failure.message.endswith("does not support tools"):  # Ollama gives this no code.
+            return f"LLM_MODEL cannot call tools. Change it, or set LLM_SCHEMA=1 for an agent with a form ({failure})"
+        if advice := failure.about_the_account(key):
+            return f"{advice} ({failure})"
+        if failure.status == 404:
+            return f"The provider has no model {self.model!r}. Check LLM_MODEL ({failure})"
         return None
 
 
@@ -106,9 +121,9 @@ def _litellm() -> Any:
     return litellm
 
 
-def _turn(response: Any) -> Turn:
+def _turn(response: Any, mark: str) -> Turn:
     if not response.choices:
-        raise ModelError("the provider's reply held no choices")
+        raise ModelError("The provider's reply held no turn. Try again, or check LLM_MODEL and any _API_BASE setting.")
     choice, usage = response.choices[0], getattr(response, "usage", None)
     message = choice.message.model_dump(exclude_none=True)
     calls = [
@@ -116,48 +131,23 @@ def _turn(response: Any) -> Turn:
             each["function"].get("name") or "",
             each["function"].get("arguments") or "",
             each.get("id") or "",
-            _without(each, "id", "type", "function", "index"),
+            without(each, "id", "type", "function", "index"),
         )
         for each in message.get("tool_calls") or ()
     ]
     read, written = getattr(usage, "prompt_tokens", None), getattr(usage, "completion_tokens", None)
+    finish = "content_filter" if message.get("refusal") else choice.finish_reason
+    if (getattr(choice, "provider_specific_fields", None) or {}).get("native_finish_reason") == "MAX_TOKENS":
+        finish = "length"  # When Gemini's turn holds a call, litellm says `tool_calls` however it ended.
     return Turn(
         message.get("content") or "",
         calls,
-        choice.finish_reason if choice.finish_reason in ("length", "content_filter") else "stop",
+        finish if finish in ("length", "content_filter") else "stop",
         read or None,  # litellm writes 0 where the provider reported nothing.
         written or None,
         (read and response._hidden_params.get("response_cost")) or None,
-        _without(message, "role", "content", "tool_calls"),
+        without(message, "role", "content", "tool_calls") | ({MARK: mark} if mark and has_thinking([message]) else {}),
     )
-
-
-def _without(fields: Mapping[str, Any], *ours: str) -> dict[str, Any]:
-    return {name: value for name, value in fields.items() if name not in ours}
-
-
-def _may_pass(error: Exception) -> bool:
-    status = getattr(error, "status_code", 0)
-    return status in (408, 429) or status >= 500
-
-
-def _retry_after(error: Exception) -> float:
-    """The seconds that the provider asked us to wait, given as a number or a date. 0 if it did not say."""
-    headers = getattr(error, "litellm_response_headers", None) or {}
-    value = headers.get("retry-after", "")
-    try:
-        return max(0, parsedate_to_datetime(value).timestamp() - time.time() if ":" in value else float(value))
-    except ValueError:
-        return 0
-
-
-def _said(error: Exception) -> str:
-    """The provider's words on one line. Some quote the key that they refused."""
-    text = str(error).partition("Traceback (most recent")[0]
-    for name, value in os.environ.items():
-        if name.endswith(("KEY", "TOKEN", "SECRET")) and len(value.strip()) >= 8:
-            text = text.replace(value.strip(), SECRET)
-    return str(redact(" ".join(text.split())))[:300]
 
 
 def _number(name: str, least: float, most: float) -> float | None:
