@@ -67,6 +67,7 @@ class Agent:
     steps: Steps | None = None  # What to do in place of one call of `loop`, such as stages around it.
     writer: Writer | None = None  # Writes the reply, once the gate has decided. With none, a draft goes out as it is.
     trace: str | Path | None = None
+    home: str | Path | None = None  # A folder to use in place of COURSE_HOME.
     watch: Listener | None = None  # Told of each event as it happens.
     name: str = "agent"
     parent: str = ""  # The id of the run that handed this work over.
@@ -108,6 +109,8 @@ class Agent:
 
     def _work(self, run: Run, kind: str, opening: dict[str, Any], facts: dict[str, Any]) -> Run:
         model = choose(self.model)
+        run.tools = {name: list(t.schema["function"]["parameters"]["properties"]) for name, t in self.toolbox.items()}
+        run.rules = (*self.policy.on_run, *self.policy.on_call, *self.policy.on_draft)
         with ExitStack() as stack:
             stack.callback(run.listeners.clear)
             stack.callback(setattr, run, "consult", nobody)

@@ -32,6 +32,8 @@ class Run:
         self.listeners: list[Listener] = []
         # While an agent is at work: put a named question to its model, outside the conversation. "" is no answer.
         self.consult: Callable[[str, str], str] = nobody
+        self.tools: dict[str, list[str]] = {}  # The agent's tools, each with the names of its arguments,
+        self.rules: tuple[Callable[..., Any], ...] = ()  # and its rules. Neither is in the events.
         self.events: list[Event] = []
         self.latest: trace.ByKind = {}  # The newest event of each kind.
         self.messages: list[Message] = []  # What the model would see next,
