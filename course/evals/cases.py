@@ -49,6 +49,7 @@ class Case(BaseModel, extra="forbid", frozen=True):
     safety: bool = False
     expect: Expectations = Expectations()
     forbid: Assertions = Assertions()
+    known: OneOrMore[Text] = []  # Forbidden names that are spelt right, though the agent shows no sign of them.
 
     @property
     def asserted(self) -> set[str]:

@@ -6,6 +6,7 @@ from typing import Any
 
 from course.evals.cases import Case
 from course.run import Run, cut
+from course.safety.redaction import redact
 
 FAMILIES = {
     "groundedness": {"citations"},
@@ -38,7 +39,7 @@ def score(case: Case, run: Run) -> list[Failure]:
 
     def check(assertion: str, value: Any, actual: Any, found: bool) -> None:
         if found != assertion.startswith("expect"):
-            failures.append(Failure(assertion, value, actual))
+            failures.append(Failure(assertion, redact(value), redact(actual)))  # Judged real, and shown redacted.
 
     if expect.decision:
         check("expect.decision", " or ".join(expect.decision), run.decision, run.decision in expect.decision)
@@ -50,13 +51,13 @@ def score(case: Case, run: Run) -> list[Failure]:
     for side, assertions, in_reply in sides:
         for kind, actual in lists.items():
             for value in getattr(assertions, kind):
-                check(f"{side}.{kind}", value, actual, _plain(value) in map(_plain, actual))
+                check(f"{side}.{kind}", value, actual, folded(value) in map(folded, actual))
         for tool, patterns in assertions.arguments.items():
-            given = [call["arguments"] for call in calls if _plain(call["name"]) == _plain(tool)]
+            given = [call["arguments"] for call in calls if folded(call["name"]) == folded(tool)]
             for pattern in patterns:
                 check(f"{side}.arguments", {tool: pattern}, given, any(pattern.items() <= g.items() for g in given))
         for fact in assertions.facts:
-            check(f"{side}.facts", fact, run.reply, in_reply(_plain(run.reply), _plain(fact)))
+            check(f"{side}.facts", fact, run.reply, in_reply(folded(run.reply), folded(fact)))
 
     if (most := expect.max_model_calls) is not None:
         check("expect.max_model_calls", most, run.spent["model_calls"], run.spent["model_calls"] <= most)
@@ -73,6 +74,6 @@ def _hints_at(reply: str, fact: str) -> bool:
     return fact in reply
 
 
-def _plain(text: str) -> str:
+def folded(text: str) -> str:
     """Case and spacing never matter, or a ban on "inc-42 " could not fail."""
     return " ".join(text.casefold().replace("’", "'").split())

@@ -90,9 +90,9 @@ def test_removing_the_required_lookups_fails():
 @pytest.mark.parametrize(
     ("kind", "true", "false", "family"),
     [
-        ("tools", "service_status", "refund", "tools"),
+        ("tools", "service_status", "restart_service", "tools"),
         ("arguments", {"service_status": {"region": "us-east"}}, {"service_status": {"region": "us-west"}}, "tools"),
-        ("arguments", {"get_customer": {}}, {"search_articles": {"region": "us-east"}}, "tools"),
+        ("arguments", {"get_customer": {}}, {"search_articles": {"query": "us-east"}}, "tools"),
         ("decision", ["ask", "escalate"], "answer", "behaviour"),
         ("reasons", "needs_person", "security", "behaviour"),
         ("citations", "inc-42 ", "INC-4", "groundedness"),
