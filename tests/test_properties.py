@@ -9,7 +9,7 @@ from pathlib import Path
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from course import Agent, Budget, Draft, tool
+from course import Agent, Budget, Draft, Run, tool
 from course.agent import STOPS
 from course.models import Call, Turn, call, final
 from course.run import read_runs
