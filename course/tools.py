@@ -12,7 +12,8 @@ from pydantic_core import from_json
 
 from course.budget import Budget
 from course.drafts import faults_in
-from course.integrations.signatures import arguments_model, keywords, unwrapped
+from course.integrations.signatures import arguments_model, read_arguments, schema_of, unwrapped
+from course.integrations.values import as_json
 from course.models import Call
 from course.policy import CallRule, Finding
 from course.run import Run, cut
@@ -32,7 +33,15 @@ class Tool:
     label: Callable[..., str] | None = None  # Given the arguments, what to call the evidence: `latency` in latency-1.
     free = False  # It only keeps the model's own notes, so it costs no attempt.
 
-    def __init__(self, function: Callable[..., Any], *, writes: bool = False, seconds: float | None = None) -> None:
+    def __init__(
+        self,
+        function: Callable[..., Any],
+        *,
+        writes: bool = False,
+        seconds: float | None = None,
+        approval: bool = False,
+    ) -> None:
+        self.needs_approval = approval
         self.function, self.writes, self.seconds = function, writes, seconds
         self.name: str = getattr(function, "__name__", None) or getattr(unwrapped(function), "__name__", "")
         self.description = inspect.getdoc(unwrapped(function)) or ""
@@ -45,17 +54,16 @@ class Tool:
     @cached_property
     def schema(self) -> dict[str, Any]:
         described = {"name": self.name, "description": self.description}
-        return {"type": "function", "function": {**described, "parameters": self.arguments.model_json_schema()}}
+        return {"type": "function", "function": {**described, "parameters": schema_of(self.arguments)}}
 
     def validate(self, text: str) -> tuple[dict[str, Any], dict[str, Any]]:
         """The arguments with their defaults filled in: as Python values for the function, and as JSON for the rules."""
-        try:  # A nested model would go by its own, laxer settings if they were not given again here.
-            valid = self.arguments.model_validate_json(text.strip() or "{}", strict=True, extra="forbid")
-        except ValidationError as error:
+        try:
+            return read_arguments(self.arguments, text)
+        except ValueError as error:
             accepted = ", ".join(self.schema["function"]["parameters"]["properties"]) or "nothing"
-            faults = cut(faults_in(error, "arguments"), 500)
+            faults = cut(faults_in(error, "arguments") if isinstance(error, ValidationError) else str(error), 500)
             raise ValueError(f"{faults}. {self.name} takes a JSON object with: {accepted}.") from None
-        return keywords(valid), plain(valid.model_dump(by_alias=True, warnings=False))
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         return self.function(*args, **kwargs)
@@ -197,7 +205,7 @@ class Dispatcher:
         run, began = self.run, self.run.clock()
         try:
             # A generator does its work as it is read, so the reading comes under the deadline too.
-            result = within(tool.seconds or self.budget.tool_seconds, lambda: plain(work()))
+            result = within(tool.seconds or self.budget.tool_seconds, lambda: as_json(work()))
         except (Exception, SystemExit) as error:
             message, late = cut(redact(f"{type(error).__name__}: {error}")), isinstance(error, TimeoutError)
             # A write that gave no answer may still have happened, so it is never sent twice.

@@ -149,8 +149,8 @@ def test_what_cannot_be_a_tool_is_refused_at_once(function):
         (datetime(2026, 1, 2, 3, 4), "2026-01-02T03:04:00"),
         ([{1}, Decimal("1.50"), Level.LOW, Window(minutes=5)], [[1], "1.50", "low", {"minutes": 5}]),
         ([float("nan"), float("inf")], ["NaN", "Infinity"]),
-        ([b"ok", b"a\xff", Row(b"\xff")], ["ok", "a�", {"data": "�"}]),
-        ({"a\ud800": "b\udfff", 1: 2}, {"a?": "b?", "1": 2}),
+        ([b"ok", b"a\xff", Row(b"\xff")], ["ok", "a\\xff", {"data": "\\xff"}]),
+        ({"a\ud800": "b\udfff", 1: 2}, {"a\\ud800": "b\\udfff", "1": 2}),
         (iter([1, 2]), [1, 2]),
     ],
     ids=range(7),
@@ -160,14 +160,14 @@ def test_any_result_becomes_json(value, kept, tmp_path):
     assert run.results("get") == next(read_runs(tmp_path / "t")).results("get") == [kept]
 
 
-def test_circular_and_deep_results_keep_what_they_can():
+def test_a_circular_result_is_kept_and_a_bottomless_one_fails():
     nodes = [{"n": n} for n in range(30)]
     for node in nodes:
         node["peers"] = nodes
     deep = reduce(lambda inner, _: [inner], range(5_000), [])
-    [result] = play([returning({"id": "A-1", "nodes": nodes, "deep": deep})], call("get")).results("get")
+    [result] = play([returning({"id": "A-1", "nodes": nodes})], call("get")).results("get")
     assert (result["id"], [node["n"] for node in result["nodes"]]) == ("A-1", list(range(30)))
-    assert "omitted" in str(result["deep"])
+    assert "200 levels deep" in play([returning(deep)], call("get")).of("tool")[0]["error"]
 
 
 @pytest.mark.parametrize("make", [lambda: "line of text\n" * 3_900_000, lambda: [{"text": "a line " * 145}] * 50_000])
