@@ -69,6 +69,7 @@ class Agent:
     trace: str | Path | None = None
     watch: Listener | None = None  # Told of each event as it happens.
     name: str = "agent"
+    version: str = ""  # What an MCP client is told. With none, it is the package's.
     parent: str = ""  # The id of the run that handed this work over.
     follows: Run | None = None  # An earlier run. The message is then the next turn of that conversation.
     clock: Callable[[], float] = time.time

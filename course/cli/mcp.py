@@ -1,5 +1,7 @@
 """`course mcp`."""
 
+from dataclasses import replace
+
 import typer
 
 from course.cli.desk import typed
@@ -23,4 +25,4 @@ def mcp(user: User = DEFAULT_USER, role: Role = "employee", as_json: Json = Fals
     desks = helpdesk.desk_for(caller), oncall.desk_for(caller)
     tools = {tool.name: tool for desk in desks for tool in map(as_tool, desk.tools)}
     agent = desks[0].agent(tools=[*tools.values()], policy=Policy(on_call=[ROLES.role_allows]))
-    serve(agent, **desks[0].facts)
+    serve(replace(agent, name="acmesync"), **desks[0].facts)

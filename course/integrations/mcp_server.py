@@ -43,11 +43,13 @@ def relay(agent: Agent, facts: dict[str, Any], name: str, arguments: Any) -> dic
     return {key: event[key] for key in ("status", "result", "error") if key in event} | (run.proposal or {})
 
 
-def server_for(agent: Agent, **facts: Any) -> "Server[Any]":
+def server_for(agent: Agent, /, **facts: Any) -> "Server[Any]":
     """An MCP server for the agent's tools, under its call rules. The agent's model is never asked."""
+    from importlib import metadata
+
     try:
         from anyio import to_thread
-        from mcp import types
+        from mcp import MCPError, types
         from mcp.server import Server
     except ImportError as error:
         raise CourseError("Serving tools needs version 2 of the MCP SDK: pip install 'mcp>=2.4,<3'.") from error
@@ -59,7 +61,8 @@ def server_for(agent: Agent, **facts: Any) -> "Server[Any]":
                     name=tool.name,
                     description=tool.description,
                     input_schema=tool.schema["function"]["parameters"],
-                    annotations=types.ToolAnnotations(read_only_hint=not tool.writes),
+                    # False would promise that a write only adds, and we cannot know that.
+                    annotations=types.ToolAnnotations(read_only_hint=not tool.writes, destructive_hint=tool.writes),
                 )
                 for tool in agent.toolbox.values()
             ]
@@ -70,14 +73,20 @@ def server_for(agent: Agent, **facts: Any) -> "Server[Any]":
             answer = await to_thread.run_sync(relay, agent, facts, params.name, params.arguments or {})
         except CourseError as error:
             answer = {"status": "failed", "error": cut(str(error))}
+        if answer["status"] == "unknown_tool":  # The one refusal that the protocol counts as an error of its own.
+            raise MCPError(types.INVALID_PARAMS, answer["error"], answer)
         content: list[Any] = [types.TextContent(text=json.dumps(answer, ensure_ascii=False))]
         failed = answer["status"] not in ("ok", "awaiting_approval")
         return types.CallToolResult(content=content, structured_content=answer, is_error=failed)
 
-    return Server("acmesync", on_list_tools=list_tools, on_call_tool=call_tool)
+    try:
+        version = agent.version or metadata.version("trusted-agent-course")
+    except metadata.PackageNotFoundError:
+        version = "unknown"
+    return Server(agent.name, version=version, on_list_tools=list_tools, on_call_tool=call_tool)
 
 
-def serve(agent: Agent, **facts: Any) -> None:
+def serve(agent: Agent, /, **facts: Any) -> None:
     """Serve over standard input and output until the client leaves."""
     server = server_for(agent, **facts)
     import anyio
