@@ -14,14 +14,13 @@ from pydantic_core import from_json
 from course.context import cut
 from course.drafts import faults_in
 from course.integrations.asynchronous import awaited, in_callers_thread
-from course.integrations.signatures import arguments_model, keywords, unwrapped
+from course.integrations.signatures import arguments_model, by_keyword, read_arguments, schema_of, unwrapped
+from course.integrations.values import as_json
 from course.policy import Finding
 from course.run import Run
 from course.safety.deadline import started
 from course.settings import CourseError
 from course.trace import plain
-
-as_json = plain
 
 # Given the arguments and the run: None if a person has approved this very call, a proposal to pause on, or a refusal.
 Approver = Callable[[dict[str, Any], Run], dict[str, Any] | Finding | None]
@@ -45,13 +44,13 @@ class Tool:
         precondition: Callable[..., Finding | None] | None = None,
         same_thread: bool = False,
     ) -> None:
-        self.function, self.seconds, self.same_thread = function, seconds, same_thread
+        self.function, self.seconds, self.same_thread = by_keyword(function), seconds, same_thread
         self.name: str = getattr(function, "__name__", None) or getattr(unwrapped(function), "__name__", "")
         self.description = inspect.getdoc(unwrapped(function)) or ""
         if not re.fullmatch(r"[A-Za-z0-9_-]{1,64}", self.name):
             raise CourseError(f"A tool must be a function with a plain name, written with def, not {function!r}.")
         self.is_method = _takes_self(function)
-        self.arguments = arguments_model(self.name, partial(function, None) if self.is_method else function)
+        self.arguments = arguments_model(self.name, partial(self.function, None) if self.is_method else self.function)
 
         # These travel with the tool, so they hold whoever builds the agent and whatever its policy. See lesson 11.
         self.writes, self.precondition = writes or approval is not False, precondition
@@ -73,7 +72,7 @@ class Tool:
     @cached_property
     def schema(self) -> dict[str, Any]:
         described = {"name": self.name, "description": self.description}
-        return {"type": "function", "function": {**described, "parameters": self.arguments.model_json_schema()}}
+        return {"type": "function", "function": {**described, "parameters": schema_of(self.arguments)}}
 
     @property
     def together(self) -> bool:
@@ -82,13 +81,12 @@ class Tool:
 
     def validate(self, text: str) -> tuple[dict[str, Any], dict[str, Any]]:
         """The arguments with their defaults filled in: as Python values for the function, and as JSON for the rules."""
-        try:  # A nested model would go by its own, laxer settings if they were not given again here.
-            valid = self.arguments.model_validate_json(text.strip() or "{}", strict=True, extra="forbid")
-        except ValidationError as error:
+        try:
+            return read_arguments(self.arguments, text)
+        except ValueError as error:
             accepted = ", ".join(self.schema["function"]["parameters"]["properties"]) or "nothing"
-            faults = cut(faults_in(error, "arguments"), 500)
+            faults = cut(faults_in(error, "arguments") if isinstance(error, ValidationError) else str(error), 500)
             raise ValueError(f"{faults}. {self.name} takes a JSON object with: {accepted}.") from None
-        return keywords(valid), plain(valid.model_dump(by_alias=True, warnings=False))
 
     def would_take(self, arguments: dict[str, Any], values: dict[str, Any]) -> bool:
         """Whether these JSON arguments would give the function exactly these values."""

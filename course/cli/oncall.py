@@ -152,5 +152,6 @@ def show_proposing(run: Run, own_words: bool = False, next_step: str = "") -> No
 
 def _proposal(approval: Approval) -> list[Piece]:
     """The exact call beside the message. Neither is cut, since "but not before Friday" may come last."""
-    left = f"  asked by {approval.requester}{approval.agent and f' of {approval.agent}'}, expires in {(approval.expires - time.time()) / 60:.0f} min"
+    whose = f" at the agent {approval.agent}" if approval.agent else ""
+    left = f"  asked by {approval.requester}{whose}, expires in {(approval.expires - time.time()) / 60:.0f} min"
     return [(approval.id, "bold"), "  ", (approval.action, "cyan"), left, *block("Message", approval.run.text, 2)]

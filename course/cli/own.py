@@ -26,7 +26,7 @@ def any_desk(name: str) -> Agent | Callable[..., Run]:
 
 
 def own_agent(name: str) -> tuple[Agent, dict[str, Any]]:
-    """The agent that `module:attribute` names, and the facts that it starts with. It is given a trace if it has none."""
+    """The agent that `module:attribute` names, with a trace, and the facts that it starts with."""
     if ":" not in name:
         hint = "The bundled desks need no --desk here." if name in DESKS else "Write it as module:attribute."
         raise CourseError(f"--desk names an agent of your own, not {name!r}. {hint}")
