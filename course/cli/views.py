@@ -37,17 +37,18 @@ def show_call(event: Event) -> None:
         say("> ", (call, "cyan"), " ", outcome, (f"  by {event['by']}, {duration(event['ms'])}", "dim"), error)
 
 
-def footer(run: Run) -> str:
-    """Which model it was, and what the run spent."""
-    turns = run.of("model")
+def footer(run: Run, whole: bool = True) -> str:
+    """Which model it was, and what was spent: on the whole conversation, or on its newest message."""
+    events, spent = (run.events, run.spent) if whole else (run.recent, run.used)
+    turns = [event for event in events if event["kind"] == "model"]
     costs = [turn["cost"] for turn in turns]
     about = "about " if any(turn["estimated"] for turn in turns) else ""
     facts = [
         f"model: {MODELS.get(run.model, run.model)}",
-        count(run.spent["model_calls"], "model call"),
-        count(run.spent["tool_calls"], "tool call"),
-        about + count(run.spent["tokens"], "token"),
-        duration((run.events[-1]["time"] - run.events[0]["time"]) * 1000),
+        count(spent["model_calls"], "model call"),
+        count(spent["tool_calls"], "tool call"),
+        about + count(spent["tokens"], "token"),
+        duration((events[-1]["time"] - events[0]["time"]) * 1000),
         "cost unknown" if None in costs else f"cost ${sum(filter(None, costs)):.4f}",
         f"run {run.id}",
     ]
@@ -69,4 +70,4 @@ def show_result(run: Run, own_words: bool = False) -> None:
         pieces += [("\nOwn words: ", "bold"), own_words_of(run)]
     if run.note:
         pieces += block("Hand-off note", run.note)
-    say(*pieces, "\n", (footer(run), "dim"))
+    say(*pieces, "\n", (footer(run, whole=False), "dim"))

@@ -12,6 +12,6 @@ DESKS = {"triage": "triage", "helpdesk": "ask", "oncall": "oncall", "investigato
 
 def load_desk(name: str) -> Callable[..., Run]:
     if name not in DESKS:
-        raise CourseError(f"There is no desk called {name!r}. The desks are: {', '.join(DESKS)}.")
+        raise CourseError(f"There is no desk called {name!r}. Give {', '.join(DESKS)} or module:attribute.")
     desk: Callable[..., Run] = getattr(import_module(f"course.desks.{name}"), DESKS[name])
     return desk

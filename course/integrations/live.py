@@ -1,8 +1,10 @@
 """The live model: any provider that litellm knows, behind a deadline. Lesson 08 switches it on."""
 
 import os
+import re
 import time
 import warnings
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
@@ -11,14 +13,19 @@ from typing import Any
 from course.integrations.failures import Failure
 from course.integrations.history import MARK, calls_as_text, has_thinking, sendable, without, without_thinking
 from course.integrations.strict import response_format
-from course.models import Call, ModelError, Request, Turn
+from course.models import Call, Message, ModelError, Request, Turn
 from course.safety.deadline import within
+from course.safety.vault import PLACEHOLDER
 from course.settings import CourseError, flag
 
 SECONDS = 60.0  # For one model call, with its retries. LLM_TIMEOUT changes it.
 TRIES = 3
 FIRST_WAIT = 1.0  # Seconds before the second try, unless the provider names its own. Each later wait doubles.
 TOO_SLOW = "(LLM_TIMEOUT). Try again, or raise it: a local model may need LLM_TIMEOUT=300."
+PLACEHOLDERS = (
+    "A numbered email or phone in square brackets stands for a real one that the system holds. "
+    "Copy it exactly, brackets included, into calls and replies, and the real one is put in its place."
+)
 
 # Without these, importing litellm fetches files from the internet and loads any .env file that it finds.
 _SWITCHES = {
@@ -74,7 +81,7 @@ class Live:
         Nothing optional goes unasked: some providers ignore `tool_choice` or `temperature`, and some refuse them.
         """
         arguments: dict[str, Any] = {"max_tokens": request.max_tokens}
-        messages, tools, mark = list(request.messages), request.tools, ""
+        messages, tools, mark = _explaining_placeholders(request.messages), request.tools, ""
         withheld = () if "bedrock" in self.model else request.withheld  # Bedrock has no `tool_choice` of none.
         if self.temperature is not None:
             arguments["temperature"] = self.temperature
@@ -106,6 +113,15 @@ class Live:
         if failure.status == 404:
             return f"The provider has no model {self.model!r}. Check LLM_MODEL ({failure})"
         return None
+
+
+def _explaining_placeholders(messages: Sequence[Message]) -> list[Message]:
+    """Unless it is told, a model may take a placeholder for a blank, and ask the user to fill it in."""
+    if not any(re.search(PLACEHOLDER, str(message.get("content"))) for message in messages):
+        return list(messages)
+    if messages[0]["role"] != "system":
+        return [{"role": "system", "content": PLACEHOLDERS}, *messages]
+    return [{**messages[0], "content": f"{messages[0]['content']}\n\n{PLACEHOLDERS}"}, *messages[1:]]
 
 
 def _litellm() -> Any:

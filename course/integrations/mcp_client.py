@@ -3,6 +3,7 @@
 The server says what its tools are called and what they take. What they may do is the user's to say, never the server's.
 """
 
+import atexit
 import hashlib
 import inspect
 import math
@@ -99,6 +100,13 @@ def mcp_tools(
             for name, ours in _names(listed, prefix).items()
             if name in wanted
         ]
+
+
+def connect(server: str | Path, *args: str | Path, **options: Any) -> list[Tool]:
+    """The tools that `mcp_tools` gives, for as long as the process lasts. It suits a module that defines an agent."""
+    stack = ExitStack()
+    atexit.register(stack.close)
+    return stack.enter_context(mcp_tools(server, *args, **options))
 
 
 def _known(option: str, names: Collection[str], listed: Collection[str]) -> set[str]:

@@ -111,6 +111,6 @@ class Caller:
 
     def audit(self, db: sqlite3.Connection, event: str, **details: Any) -> None:
         """Add an entry. It takes the open transaction, so that a change cannot be kept without it."""
-        ids = {name: details.pop(name) for name in ("approval", "run") if name in details}  # Never redacted.
+        ids = {name: details.pop(name) for name in ("approval", "run", "approver") if name in details}  # As they are.
         entry = self.state.clock(), self.user, self.role, event, json.dumps(redact(details) | ids)
         db.execute("INSERT INTO audit (time, user, role, event, details) VALUES (?, ?, ?, ?, ?)", entry)

@@ -21,14 +21,16 @@ FORMAT = 1
 PLACEHOLDER = r"\[(email|phone)-[0-9]+\]"
 MARKER = r"\[(?:secret|card|email|phone)\]"  # It stands for a value that is gone for good.
 
+Real = str | float  # A table may hold a phone number as a number.
+
 
 class Vault:
     """The real values behind one run's placeholders."""
 
     def __init__(self) -> None:
-        self.values: dict[str, str | int] = {}
+        self.values: dict[str, Real] = {}
         self.lost: set[str] = set()  # Placeholders that the run has used, and whose values could not be found.
-        self._names: dict[str | int, str] = {}
+        self._names: dict[Real, str] = {}
         self._phones: list[tuple[str, str]] = []  # Each with its last group of digits.
         self._numbers: Counter[str] = Counter()
         self._kept: set[tuple[Path, str]] = set()
@@ -54,7 +56,7 @@ class Vault:
     def without_secrets(self, value: Any) -> Any:
         return self.restore(self.hide(value))
 
-    def _name(self, kind: str, real: str | int) -> str:
+    def _name(self, kind: str, real: Real) -> str:
         with self._lock:
             while real not in self._names:
                 self._numbers[kind] += 1
@@ -62,7 +64,7 @@ class Vault:
                     self._learn(name, real)
             return self._names[real]
 
-    def _learn(self, name: str, real: str | int) -> None:
+    def _learn(self, name: str, real: Real) -> None:
         self.values[name], self._names[real] = real, name
         if name.startswith("[phone") and not _may_hold_placeholders(real):
             self._phones.append((str(real), re.findall("[0-9]+|$", str(real))[-2:][0]))
@@ -108,8 +110,8 @@ def unnumbered(text: str) -> str:
 
 
 def sayable(text: str) -> str:
-    """The text with each marker in round brackets, so that a call which quotes it is not refused."""
-    return re.sub(MARKER, lambda found: f"({found[0][1:-1]})", text)
+    """The text with stars for each marker, so that a call which quotes it is not refused."""
+    return re.sub(MARKER, "***", text)
 
 
 def _may_hold_placeholders(value: Any) -> bool:
@@ -143,7 +145,7 @@ def private_file(beside: Path, subject: str) -> Path:
     return beside.with_name(f"{beside.name}.private") / f"{hashlib.sha256(subject.encode()).hexdigest()[:32]}.jsonl"
 
 
-def _append(path: Path, values: dict[str, str | int]) -> None:
+def _append(path: Path, values: dict[str, Real]) -> None:
     try:
         if not path.parent.is_dir():
             path.parent.mkdir(mode=0o700, exist_ok=True)
@@ -158,7 +160,7 @@ def _write(path: Path, text: str) -> None:
         file.write(text)
 
 
-def _read(path: Path) -> Iterable[tuple[str, str | int]]:
+def _read(path: Path) -> Iterable[tuple[str, Real]]:
     """Nothing, if the file is gone or is somebody else's. Its placeholders are then lost, and no tool is given one."""
     with suppress(OSError):
         for line in path.read_bytes().splitlines():

@@ -56,7 +56,7 @@ def shop():
 
 def test_only_the_user_can_say_that_a_tool_reads(shop):
     assert [name for name, tool in shop.items() if not tool.writes] == ["stock_look-up"]
-    assert [name for name, tool in shop.items() if tool.needs_approval] == ["die"]
+    assert [name for name, tool in shop.items() if tool.approval] == ["die"]
 
 
 def test_calls_go_through_the_dispatcher(shop):
