@@ -1,11 +1,13 @@
-"""The vocabulary that `redaction.py` reads. A cue is a cheap piece of every word in the list beside it.
+"""The vocabulary of redaction. A cue is a cheap piece of every word in the list beside it: a new word needs one."""
 
-A start is how such a word begins. A label that is added needs both.
-"""
+SECRET, CARD, EMAIL, PHONE = "[secret]", "[card]", "[email]", "[phone]"
+GUESS = "guess"  # A secret, unless it is something else.
+ID, SERIAL = "id", "serial"  # Numbers that stay. A serial is no card, but could be a phone number.
+MARKER = r"\[(?:secret|card|(?:email|phone)(?:-\d+)?)\]"
 
 # Tables that reduce a text to its shape.
 DIGITS_TO_ZERO = bytes.maketrans(b"123456789", b"0" * 9)
-BETWEEN_DIGITS = " \xa0()./–-".encode()
+BETWEEN_DIGITS = " ()./-\xa0\u2009\u202f\u2010\u2011\u2012\u2013".encode()
 BASE64_TO_A = bytes.maketrans(b"bcdefghijklmnopqrstuvwxyz0123456789+/", b"a" * 37)
 
 # Labels.
@@ -14,21 +16,20 @@ PASSWORD = (
     r"(?<=[_.])pass(?![a-z])|(?<![a-z])pass(?=\W?[:=])"
 )
 PASSWORD_CUE = "pass pw p/w contraseñ"
-PASSWORD_START = f"{PASSWORD_CUE} mot"
 NAMED_KEY = (
-    r"(?:api|access|secret|private|account|licen[cs]e|signing|encryption|master|subscription)[ _-]?key|"
-    r"(?:client|app|api|jwt|webhook|shared)[ _-]?secret|(?:auth|access|refresh|api|session|bot)-?token|"
+    r"(?:api|access|secret|private|account|licen[cs]e|signing|encryption|master|subscription)[\s_-]?key|"
+    r"(?:client|app|api|jwt|webhook|shared)[\s_-]?secret|(?:auth|access|refresh|api|session|bot)-?token|"
     r"(?<=\w_)(?<!page_)(?<!next_)token"
 )
 KEY = rf"{NAMED_KEY}|(?<!\[)secret|(?<!page_)(?<!page)(?<!next_)(?<!next)token|credentials?|creds"
-KEY_CUE = "key secret token cred"
-KEY_START = f"{KEY_CUE} ap acc auth bot client encry jwt licen master private refresh session shared sign subs webhook"
+LABEL_CUE = f"{PASSWORD_CUE} key secret token cred sig code= session"
+MY = r"\b(?:my|our|your|the|this)(?: new| old)?\s\Z"
 IN_A_URL = r"(?<=[?&])(?:key|sig|signature|code(?==[^&\s]{12}))|-signature|session_?id"
 SHORT_CODE = (
     r"(?:(?<![a-z])(?:pin|cv[vc]2?|t?otp)(?: number| code)?|"
     r"(?:verification|security|recovery|backup|2fa|mfa|one-time|sms) code)"
 )
-CHANGED_TO = r"\b(?:changed|set|updated) (?:\w{1,20} ){1,2}password to"
+CHANGED = r"\b(?:changed|set|updated)\s(?:\w{1,20}\s){1,2}\Z"
 LOGIN = (
     r"\b(?:(?:log|sign)(?:ged|ed|ging|ing)?[ -]?(?:in|on)|credentials|creds|user(?:name)?)"
     r"(?: (?:is|are|as|with))?:? "
@@ -46,20 +47,34 @@ PREFIX_CUE = "sk- k_ ghp_ gho_ ghu_ ghs_ ghr_ _pat_ glpat- xox hf_ npm_ pypi- wh
 # The ends of field names in records.
 SECRET_FIELD = r"passwords|password_?hash|secrets|api_?keys|authorization|cookies?|(?<![a-z])(?:pin|cv[vc]|otp)"
 PHONE_FIELD = r"(?:phone|mobile|fax|(?<![a-z])tel)(?:[ _-]?(?:number|no))?s?"
-FIELD_CUE = "authorization cookie pin cvv cvc otp phone mobile fax tel"
+USER_COLUMN = r"(?i)(?:user|login|account|e-?mail|name)[ _]?(?:name|id)?"
+NO_DATE = r"(?!\d{4}-\d\d-\d\d|\d\d\W\d\d\W(?:19|20)\d\d)"
+NUMBER_IN_A_FIELD = {
+    ID: r"\A[\d ()+.-]+\Z",
+    SERIAL: r"\A\d{14,19}\Z",
+    CARD: r"\A\d(?:[ -]?\d){13,18}\Z",
+    PHONE: rf"(?<![\d-]){NO_DATE}\+?\(?\d(?:[\s()./–-]{{0,3}}\d){{6,}}",
+}
 
 # What the words before a value say that it is.
-NAMES_A_CARD = r"(?i)\b(?:card|visa|mastercard|amex|cc)(?:[ _]?(?:number|no))?(?: is)?\W{1,4}$"
+NAMES_A_CARD = r"(?<![a-z\[])(?:card|visa|mastercard|amex|cc)(?:[ _]?(?:number|no))?(?: is)?\W{1,6}$"
 NAMES_A_PHONE = (
-    r"\b(?:(?:tele)?phone|tel|mobile|cell|whatsapp|fax|"
+    r"\b(?<!\[)(?:(?:tele)?phone|tel|mobile|cell|whatsapp|fax|"
     r"(?:call|ring|text|reach) (?:me|us)|call(?= )|(?:my|contact) number)"
     r"(?:[ _](?:number|no|is|on|at|back|me)){0,3}\W{1,4}"
 )
 PHONE_CUE = "tel phone mobile cell whatsapp fax call ring text reach number"
+NUMBERED = "order invoice tracking ticket case ref reference serial sku imei transaction build"
 NAMES_A_NUMBER = (  # The end of a sentence or a line parts a name from a number: "Please file a ticket. 555..."
-    r"(?:order|invoice|tracking|ticket|case|ref|reference|serial|sku|imei|transaction|build|(?<![a-z])id)"
-    r"(?: number| no\.?| id|(?<=ref)\.)?(?: is)?(?:[^\w.,;!?\r\n]{1,4}|:\s{1,3})\Z"
+    rf"(?:(?:{NUMBERED.replace(' ', '|')})(?:[ _-]?(?:number|num|no\.?|id)|(?<=ref)\.)?|(?<![a-z])(?:uu|gu)?id)s?"
+    r"(?: is)?(?:[^\w.,;!?\n]{1,6}|:\n)\Z"
 )
+NAMES_A_SERIAL = r"[a-z]_(?:number|num|no)s?[^\w.,;!?\n]{1,6}\Z"  # booking_number
+OF_A_PERSON = (
+    r"(?:(?:card|(?<![a-z])(?:cc|pan)|phone|mobile|caller)(?:[ _-]?(?:number|id)s?)+|"
+    r"(?:card|cc|pan|credit|debit|payment|account)_n[a-z]+)(?: is)?\W+\Z"
+)
+FIELD_CUE = f"authorization cookie pin cvv cvc otp phone mobile fax tel card visa amex cc id num _no {NUMBERED}"
 NAMES_AN_ID = (
     r"\b(?:\w{0,20}_id|id|trace|span|request|commit|build|version|order|invoice|ticket|error|user|username|host|pod|"
     r"server|bucket|file|branch|tenant|workspace)(?:=|: | )(?!(?:is|was|and|with|password)\b)"
@@ -77,8 +92,9 @@ HARMLESS = r"""(?x)(?:
     | (?i:win|windows|ios|macos|android|iphone|office|[om]|oauth|sha|aes|rsa|ipv|tls|base|utf|argon|pbkdf|ed|fido|x|
          saml|python|[hr]s|http)-?[\d.]+(?:id)? | (?i:1password)
 )[!?]*"""
+NAME = r"[a-z]+(?:[_./-](?:[a-z]+\d?|\d+))+"  # orders_pkey_2026
 PLACEHOLDER = (
-    r"(?is)\[(?:secret|email|card|phone|redacted)\].*|\W*|x+|none|null|true|false|"
+    rf"(?is)\W{{0,3}}(?:{MARKER}|\[redacted\]).*|\W*|xxx+|none|null|true|false|\*{{4,}}\w{{0,4}}|token|your[_-][a-z_-]+|"
     r"<.*|\$\{.*|(?-i:\$[A-Z_]+)|%s"
 )
 

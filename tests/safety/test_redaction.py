@@ -7,13 +7,14 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from course.safety import redaction
-from course.safety.redaction import PATTERNS, redact
+from course.safety import redaction, redaction_words
+from course.safety.redaction import redact
+from course.safety.redaction_patterns import PATTERNS
 
 
 def texts(name):
     lines = (Path(__file__).parents[1] / "data" / name).read_text(encoding="utf-8").splitlines()
-    return [line.replace("⏎", "\n").replace("¦", "") for line in lines if not line.startswith("# ")]
+    return [line.translate(str.maketrans("⏎⇥⍽", "\n\t\xa0", "¦")) for line in lines if not line.startswith("# ")]
 
 
 def unmarked(text):
@@ -47,6 +48,10 @@ def test_innocent_text_is_intact(text):
         ("Uid=sa;Pwd=x1;Encrypt=yes", "Uid=sa;Pwd=[secret];Encrypt=yes"),
         ("/export?token=abc&page=2", "/export?token=[secret]&page=2"),
         ("postgres://app:pw@db.example.com/orders", "postgres://[secret]@db.example.com/orders"),
+        ("<b>Password:</b>\t<i>walnut</i>  ok", "<b>Password:</b>\t<i>[secret]</i>  ok"),
+        ("user,password,role\r\nann,x,sre\r\nBye, Ann", "user,password,role\r\nann,[secret],sre\r\nBye, Ann"),
+        ('{"csv": "user,password\\nann,x", "n": 1}', '{"csv": "user,password\\nann,[secret]", "n": 1}'),
+        ("password reset for ana@example.com fails", "password reset for [email] fails"),
         ("ana@example.com, +1 415 555 0132, 4111 1111 1111 1111.", "[email], [phone], [card]."),
     ],
 )
@@ -66,18 +71,23 @@ def test_a_named_number_is_intact(name):
 
 
 @pytest.mark.parametrize("between", ["\n", "\r\n\r\n", " ", "\\n"])
-def test_the_short_cuts_for_long_text_change_nothing(between, monkeypatch):
-    # Every word of the labels' own patterns is tried as a label, so one that is added without its start fails here.
-    names = re.findall(r"[a-zñ/][a-zñ/ ]+", redaction.PASSWORD + redaction.KEY.replace("[cs]", "c"))
-    labels = [f"{name.upper()}{end}" for name in names for end in ("", "_key", " secret", "-token")]
-    parts = [f"{label}{joint}Zq7xWalrus91" for label in labels for joint in ("=", " is ", " ")]
-    parts += [*map(unmarked, SECRETS), *INNOCENT, "İ" * 50]
+def test_the_short_cut_for_long_text_changes_nothing(between, monkeypatch):
+    parts = [*map(unmarked, SECRETS), *INNOCENT * 3, *["and so on " * 250] * 20, "İ" * 50]
     random.Random(between).shuffle(parts)
     text = between.join(part for part in parts if "BEGIN" not in part)  # A key with no end would hide the rest.
-    assert len(text) > redaction.LONG
     quick = redact(text)
-    monkeypatch.setattr(redaction, "LONG", 10**9)
+    monkeypatch.setattr(redaction, "REACH", 10**9)
     assert quick.splitlines() == redact(text).splitlines()
+
+
+def test_every_label_has_a_cue():
+    either = f"{redaction_words.PASSWORD}|{redaction_words.KEY}"
+    names = re.findall(r"[a-zñ/][a-zñ/ ]+", either.replace("[cs]", "c"))
+    labels = [
+        name + end for name in names for end in ("", "_key", " secret", "-token") if re.fullmatch(either, name + end)
+    ]
+    assert len(labels) > 25
+    assert [label for label in labels if "walnut" in redact(f"İ {label.upper()}=walnut")] == []
 
 
 def test_json_stays_json():
@@ -103,7 +113,7 @@ def test_innocent_fields_are_intact():
 
 @pytest.mark.parametrize("name", PATTERNS)
 def test_every_pattern_is_needed(name, monkeypatch):
-    samples = [unmarked(text) + "\n" * 80 for text in SECRETS]  # Too long to be answered from the cache.
+    samples = [unmarked(text) + "\n" * 80 for text in SECRETS + INNOCENT]  # Too long to be answered from the cache.
     before = redact(samples)
     monkeypatch.setitem(PATTERNS, name, PATTERNS[name]._replace(cues=""))
     assert redact(samples) != before
@@ -114,6 +124,89 @@ def test_every_pattern_is_needed(name, monkeypatch):
 def test_redacting_twice_changes_nothing(parts, data):
     once = redact(data.draw(st.sampled_from([" ", "\n", ", ", ""])).join(parts))
     assert redact(once) == once
+
+
+class Names(list):
+    """Gives out placeholders, and keeps what each stands for."""
+
+    def __call__(self, kind, real):
+        self.append(real)
+        return f"[{kind}-{len(self)}]"
+
+    def restore(self, text):
+        return re.sub(r"\[(?:email|phone)-(\d+)\]", lambda found: self[int(found[1]) - 1], text)
+
+
+PIECES = st.sampled_from([*map(unmarked, SECRETS), *INNOCENT]) | st.text("ab1 *_<>@.,|\\\t\n\r\xa0\u200bİ", max_size=5)
+MIXED = st.builds(str.join, st.sampled_from([" ", "\n", "\r\n", ", ", "\t", ""]), st.lists(PIECES, max_size=6))
+
+
+@settings(derandomize=True, deadline=None, max_examples=300)
+@given(MIXED)
+def test_placeholders_stand_for_exactly_what_markers_hide(text):
+    names = Names()
+    hidden = redact(text, names)
+    assert re.sub(r"\[(email|phone)-\d+\]", r"[\1]", hidden) == redact(text)
+    assert re.findall(r"\[(?:email|phone)-(\d+)\]", hidden) == [str(number + 1) for number in range(len(names))]
+    outside = re.split(r"\[secret\]|\[card\]", names.restore(hidden))
+    assert re.fullmatch(".+".join(map(re.escape, outside)), text, re.DOTALL)
+    assert redact(hidden, Names()) == hidden
+
+
+def test_a_record_is_named_in_reading_order():
+    names = Names()
+    record = {"a@x.org": "**b@x.org**", "phones": [4155550132, "555-0132 (home)"], "tel": {"work": "5550199"}}
+    assert redact(record, names) == {
+        "[email-1]": "**[email-2]**",
+        "phones": ["[phone-3]", "[phone-4] (home)"],
+        "tel": {"work": "[phone-5]"},
+    }
+    assert names == ["a@x.org", "b@x.org", 4155550132, "555-0132", "5550199"]
+
+
+@pytest.mark.parametrize("secret", ["wal@nut.org", "415-555-0132"])
+@pytest.mark.parametrize(
+    "frame",
+    ["my password is {}", "**Password:** {}", "PWD={};", "redis://app:{}@db.example.com", "user,password\nann,{}"],
+)
+def test_a_secret_is_never_named(frame, secret):
+    names = Names()
+    for value in frame.format(secret), {"password": secret}, {"phone": frame.format(secret)}:
+        assert secret not in str(redact(value, names))
+    assert names == []
+
+
+@pytest.mark.parametrize(
+    "text", ["I tried the password p@ss.word", "p@ss.word is my password", "login ann / p@ss.word"]
+)
+def test_an_address_in_the_place_of_a_password_is_a_secret(text):
+    assert redact(text) == text.replace("p@ss.word", "[secret]")
+
+
+@pytest.mark.parametrize("mark", ["[email-1]", "[phone-12]", "[email]", "[secret]", "[card]"])
+def test_placeholders_and_markers_are_left_alone(mark):
+    frames = "my password for {} is wrong", "login {} / x", "password={}", "password is ({})", "user,password\nann,{}"
+    value = [{"password": mark, "phone": [mark], mark: 1}, *(frame.format(mark) for frame in frames)]
+    assert redact(value, Names()) == value
+
+
+@pytest.mark.parametrize("number", [4111111111111111, "4111111111111111", ["5555555555554444", 4111111111111111]])
+@pytest.mark.parametrize("dump", [lambda record: record, json.dumps, lambda record: json.dumps(record, indent=8)])
+def test_a_field_says_whether_a_number_is_an_id_or_a_card(number, dump):
+    for field in "order_id", "id", "orderNumber", "customerID", "invoice-no", "booking_number", "ids":
+        assert redact(dump({field: number})) == dump({field: number})
+    for field in "card_number", "card_id", "creditCardId", "paid", "account_number", "number":
+        assert "1111" not in str(redact(dump({field: number})))
+
+
+def test_an_id_field_keeps_a_phone_shaped_number_and_nothing_else():
+    record = {
+        "order_id": "415-555-0132",
+        "user_id": "a@x.org",
+        "home_number": "415-555-0132",
+        "id": {"n": "020 7946 0958"},
+    }
+    assert redact(record) == record | {"user_id": "[email]", "home_number": "[phone]", "id": {"n": "[phone]"}}
 
 
 def test_the_manual_gives_the_held_out_score_as_it_is():
