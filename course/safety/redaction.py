@@ -20,7 +20,7 @@ __all__ = ["CARD", "EMAIL", "PHONE", "SECRET", "redact"]
 
 Namer = Callable[[str, Any], str]
 STRONGEST_FIRST = SECRET, ID, SERIAL, CARD, EMAIL, PHONE, GUESS
-REACH = 500  # Characters around a marker that get a second look.
+REACH = 2_000  # Characters around a marker that get a second look.
 
 
 def redact(value: Any, name: Namer | None = None) -> Any:

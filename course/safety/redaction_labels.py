@@ -8,9 +8,7 @@ import course.safety.redaction_words as words
 from course.safety.redaction_view import Span
 from course.safety.redaction_words import CARD, GUESS, ID, PHONE, SECRET, SERIAL
 
-LABEL = (
-    rf"(?P<password>{words.PASSWORD})|(?P<named>{words.NAMED_KEY})|(?P<key>{words.KEY})|{words.IN_A_URL}|(?<![a-z])key"
-)
+LABEL = rf"(?P<password>{words.PASSWORD})|(?P<named>{words.NAMED_KEY})|(?P<key>{words.KEY})|{words.IN_A_URL}|\bkey"
 QUOTED = (
     r"""\\"[^"]{1,200}?\\"|"(?:[^"\\\n]|\\.){1,4000}"|'[^'\n]{1,4000}'|[“‘`][^”’`\n]{1,200}[”’`]|"""
     r"""(?P<quote>["'])\w[^"']{1,4000}(?P=quote)(?!\w)"""
@@ -18,9 +16,11 @@ QUOTED = (
 BARE = r"""(?:[^\s"`\\]|\\(?!")|`(?=\w))+"""
 CLOSE = r"""(?:\\?["'`”]\]?)?"""  # The label may be in quotes.
 VERB = r"\s(?:is|was|ist|es|est)(?:\s(?:now|still|set to))?:?"
-IS = rf"(?:(?: (?:for|to|on|of)(?: \S{{1,40}}){{1,5}}?)?(?:{VERB}|'s| ?:| -+>?)|\s(?:for|to|on|of)(?:\s(?-i:(?<= )|(?=[a-z]))[\w-]{{1,40}}){{1,5}}?{VERB})"
+OF = r"(?:for|to|on|of)"
+WRAPPED = rf"\s{OF}(?:(?: |\n(?=(?-i:[a-z])))[\w-]{{1,40}}){{1,5}}?{VERB}"  # Only a sentence goes on in the next line.
+IS = rf"(?:(?: {OF}(?: \S{{1,40}}){{1,5}}?)?(?:{VERB}|'s| ?:| -+>?)|{WRAPPED})"
 # What joins a name to its value in YAML, JSON, code or XML, and an unquoted value up to the next setting.
-EQUALS = rf"""{CLOSE}(?:,?\s"?value"?: ?|\s?(?:=>|:?=|:)\s?(?=\\?["'`])| ?:?=>? ?|>\s?(?=[^<]{{1,200}}</))"""
+EQUALS = rf"""{CLOSE}(?:,?\s\\?"?value\\?"?: ?|\s?(?:=>|:?=|:)\s?(?=\\?["'`])| ?:?=>? ?|>\s?(?=[^<]{{1,200}}</))"""
 SETTING = r"""\{[^}\n]{1,200}\}|(?:(?![;&][\w ]{1,30}=|[;,)`]?(?:\s|$)|`\W|</|\\")[^"])+"""
 MORE_WORDS = rf"(?: (?!{words.PASSWORD})[^\W\d_]+(?![\w'’=:@-])){{0,24}}"  # Perhaps the rest of a passphrase.
 
@@ -31,8 +31,8 @@ SAID = (
     rf"(?:(?: [|>]-?)?\s|(?<=:))(?!(?<=\n)\S+:\s)(?P<value>{BARE}{MORE_WORDS})"  # A line with a colon is a new field.
 )
 ANNOUNCEMENT = rf"(?i){CLOSE}{IS}{SAID}"  # the passphrase for the vault is correct horse battery staple
-NEXT_WORD = rf"\s\(?(?P<value>{BARE})"  # the password Tr0ub4dor&3
-NEAR_A_PASSWORD = rf"(?im)s?\b(?!@)(?:(?!{words.PASSWORD}).){{0,60}}\S{{0,200}}(?:\n\S+$)?"
+NEXT_WORD = rf" \(?(?P<value>{BARE})"  # the password Tr0ub4dor&3
+NEAR_A_PASSWORD = rf"(?im)s?\b(?!@)(?:(?!{words.PASSWORD}).){{0,60}}\S{{0,200}}(?:\n[^\s\[\"]+(?=$|\"))?"
 NEAR_A_KEY = rf"(?i)s?\b(?!@)(?:(?!{words.KEY}).){{0,40}}\S{{0,500}}(?:(?<=:)\n\S+$)?"
 AFTER_THE_WORD_KEY = (
     rf"""(?i){CLOSE}(?:(?:\s\w+){{0,4}}?\s(?:is|was):?\s| ?[:=]\s?|\s)["'`]?(?P<value>[\w+/-]{{10,}})"""

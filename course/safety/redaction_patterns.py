@@ -125,16 +125,18 @@ PATTERNS = {
     # PIN 4821, the verification code is 493 021
     "short code": Pattern(
         "pin cvv cvc otp code",
-        rf"""(?i){words.SHORT_CODE}{CLOSE}(?:{IS}| to| ?[=|])?\s?[#`"]?(?P<value>\d{{3,8}}(?:[ -]\d{{3,4}})?)(?![\w-])""",
+        rf"""(?i){words.SHORT_CODE}{CLOSE}(?:{IS}| to| ?[=|])?\s?[#`"]?"""
+        r"(?P<value>\d{3,8}(?:[ -]\d{3,4})?)(?![\w-])",
         SECRET,
     ),
     # login bob / S3cret!
     "user and password": Pattern(
         "log sign cred user",
-        rf"(?i)(?=[lscu]){words.LOGIN}(?:\S{{1,60}} [/|] |[\w.@\[\]-]{{1,60}}[/:])(?P<value>{BARE})",
+        rf"(?i)(?=[lscu]){words.LOGIN}(?!(?:id|name|e?mail|mailto):)"
+        rf"(?:\S{{1,60}} [/|] |[\w.@\[\]-]{{1,60}}[/:])(?P<value>{BARE})",
         _lookalike,
     ),
-    # Tr0ub4dor&3 is my password, use Tr0ub4dor&3 to log in
+    # Tr0ub4dor&3 is my password
     "before a password": Pattern(
         words.PASSWORD_CUE,
         rf"(?i)(?<!\S)(?P<value>\S{{6,60}}+)\s(?:is|was|as)\s(?:my|the|our)(?:\s\w+)?\s(?:{words.PASSWORD})",

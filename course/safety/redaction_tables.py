@@ -9,8 +9,10 @@ from course.safety.redaction_view import Span
 from course.safety.redaction_words import SECRET
 
 WIDEST = 2_000  # Characters in a heading.
-CELL_ENDS = r"""["'`]?(?: *([|\t;,])|(  )| *\r?$)"""
+CELL_ENDS = r"""\\?["'`]?(?: *([|\t;,])|(  )| *\r?$)"""
 HEADING = r"(?:[\w .#/?%&'-]|\([^()]*\)){0,60}"
+STRING_ENDS = r"""\\?"(?:[}\]]|,\s?\\?")"""  # A table can be inside a JSON string.
+ROW_STARTS = r"""(?s).*(?:\n|": ?"|\[")"""
 RULE = r"[\s|:+=-]+"  # Markdown's line under the headings.
 
 
@@ -19,15 +21,17 @@ def in_tables(text: str, cues: set[str]) -> Iterator[Span]:
     for label in labels(text, cues):
         if label.start() < done or not (after := re.compile(CELL_ENDS, re.MULTILINE).match(text, label.end())):
             continue
-        start = max(done, label.start() - WIDEST, text.rfind("\n", max(0, label.start() - WIDEST), label.start()) + 1)
+        start = max(done, label.start() - WIDEST)
+        if before := re.compile(ROW_STARTS).match(text, start, label.start()):
+            start = before.end()
         marks = re.findall(r"[|\t;,]", text[start : label.start()]) or ["  "]
         separator = after[1] or ("  " if after[2] else marks[-1])
         cells, done = _row(text, start, separator)
         names = [text[first:last] for first, last in cells]
         columns = [index for index, name in enumerate(names) if _is_label(name)]
         if not columns or sum(map(bool, names)) < 2:
-            done = label.end() if done < label.end() else done
-        elif _are_headings(text, start, done, names, columns[0], separator):
+            continue
+        if _are_headings(text, start, done, names, columns[0], separator):
             spans, done = _below(text, done, separator, columns, len(cells))
             yield from spans
         else:
@@ -39,9 +43,11 @@ def in_tables(text: str, cues: set[str]) -> Iterator[Span]:
 def _row(text: str, at: int, separator: str) -> tuple[list[tuple[int, int]], int]:
     """Where each cell of one row is, without its padding and quotes, and where the next row starts."""
     ends = re.escape(separator)
-    bare = rf"""(?:(?!{ends}|"[}}\]]|",\s?")[^\r\n])*"""  # A table in a JSON string ends with that string.
-    cell = re.compile(rf""" *(?:(\\?"|`)(?P<quoted>(?:[^"]|""){{0,2000}}?)\1(?= *(?:{ends}|[\r\n]|\Z))|{bare})""")
-    gap, cells = re.compile(rf" *?{ends}(?: *\|)?" if separator == "  " else rf" *{ends}"), []
+    bare = rf"""(?:\\\||(?!{ends}|{STRING_ENDS})[^\r\n])*"""
+    cell = re.compile(
+        rf""" *(?:(\\?"|`)(?P<quoted>(?:""|(?!\1)[^"]){{0,2000}}+)\1(?= *(?:{ends}|[\r\n"]|\Z))|{bare})"""
+    )
+    gap, cells = re.compile(rf" *{ends}"), []
     while match := cell.match(text, at):
         start = match.end() - len(match[0].lstrip(" "))
         cells.append(match.span("quoted") if match[1] else (start, start + len(match[0].strip(" "))))
@@ -61,12 +67,12 @@ def _is_label(name: str) -> bool:
 
 def _are_headings(text: str, start: int, end: int, names: list[str], column: int, separator: str) -> bool:
     """Whether a row names the columns, like `user,password`, or holds a value, like `password,sunshine`."""
-    if re.compile(rf"{RULE}-{RULE}\n").match(text[end : end + WIDEST] + "\n"):
+    if _rule_at(text, end):
         return True
     if not all(re.fullmatch(HEADING, name) for name in names[1:]):  # The first may follow an introduction.
         return False
-    if separator in ",;" and f"{separator} " in text[start:end] and " " in names[column]:  # Hello, forgot password
-        return False
+    if separator in ",;" and f"{separator} " in text[start:end] and (" " in names[column] or not names[-1]):
+        return False  # "Hello, forgot password", or a list that goes on in the next line.
     above = text[max(0, start - WIDEST) : start].removesuffix("\n").rpartition("\n")[2]
     if any(names[:column]):
         return not (separator == "|" and separator in above) and not any(map(looks_secret, names[column + 1 :][:1]))
@@ -74,16 +80,22 @@ def _are_headings(text: str, start: int, end: int, names: list[str], column: int
 
 
 def _below(text: str, at: int, separator: str, columns: list[int], width: int) -> tuple[list[Span], int]:
-    """The cells in some columns, down to the first line that is no row, and where that line starts."""
+    """The cells in some columns, down to the first line that is no row of this table, and where that line starts."""
     spans: list[Span] = []
     while True:
         cells, end = _row(text, at, separator)
         if not re.fullmatch(RULE, text[at:end]):
-            if len(cells) < 2 or end == at or (len(cells) != width and f"{separator} " in text[at:end]):
+            after_a_gap = text.endswith(("\n\n", "\n\r\n"), 0, at)
+            if len(cells) < 2 or (after_a_gap and (len(cells) != width or _rule_at(text, end))):
                 return spans, at
             found = [cells[column] for column in columns if column < len(cells)]
             spans += [(*cell, SECRET) for cell in found if not re.fullmatch(words.PLACEHOLDER, text[slice(*cell)])]
         at = end
+
+
+def _rule_at(text: str, at: int) -> bool:
+    line = text[at : at + WIDEST].partition("\n")[0]
+    return "-" in line and bool(re.fullmatch(RULE, line))
 
 
 def _is_value(cell: str) -> bool:

@@ -9,13 +9,14 @@ from collections.abc import Iterable, Iterator
 
 Span = tuple[int, int, str]  # A start, an end, and what belongs there.
 
-LOOKS = r"""(?:\s(?:class|style|v?align|width|colspan|scope|dir|lang)=\\?["'][^<>"'@=]{0,300}["']){0,6} ?/?>"""
+BLANK = r"(?:\s|\\[nrt])*+"
+LOOKS = r"""(?:\s(?:id|class|style|v?align|width|colspan|scope|dir|lang)=\\?["'][^<>"'@=]{0,300}["']){0,6} ?/?>"""
 READS_AS = {  # A tag with any other attribute stays, because a link can hold a secret.
-    rf"<(?i:/?(?:b|strong|i|em|u|mark|span|font|label)){LOOKS}|<(?i:t[dh]|d[td]){LOOKS}\s*": "",
+    rf"<(?i:/?(?:b|strong|i|em|u|mark|span|font|label)){LOOKS}|<(?i:t[dh]|d[td]){LOOKS}{BLANK}": "",
     rf"<(?i:/?(?:code|tt|kbd)){LOOKS}": "`",
     rf"<(?i:/?(?:br|p|div|li|pre|tr|dl|table|thead|tbody)|/dd){LOOKS}": "\n",
-    r"<(?i:/t[dh]|/dt)>\s*": " | ",
-    r"\\\\{0,3}[nr]|```\w{0,20}\r?\n": "\n",  # A line break in JSON, or a code fence.
+    rf"<(?i:/t[dh]|/dt)>{BLANK}": " | ",
+    r"\\\\{0,3}[nr]|```\w{0,20}(?=[\r\n]|\\[nr])": "\n",  # A line break in JSON, or a code fence.
     r"\\\\{0,3}t": "\t",
     r"[\xa0\u2000-\u200a\u202f\u3000]": " ",
     r"&(?:nbsp|#160);|\\u00a0": " ",
@@ -34,7 +35,8 @@ class View:
     """A text with some spans replaced."""
 
     def __init__(self, source: "str | View", edits: Iterable[Span]) -> None:
-        self.under, text = (None, source) if isinstance(source, str) else (source, source.text)
+        self.under: View | None = None if isinstance(source, str) else source
+        text = source if isinstance(source, str) else source.text
         self.starts, self.ends, self.old_starts, self.old_ends = array("q"), array("q"), array("q"), array("q")
         written, done, length = io.StringIO(), 0, 0
         for start, end, new in edits:
@@ -75,10 +77,10 @@ def without_markup(text: str) -> View:
 
 
 def single_spaced(view: View) -> View:
-    """A run of white space reads as one space or one line break. Columns of numbers stay apart."""
+    """White space, with a quoted mail's `>`, reads as one space or line break. Columns of numbers stay apart."""
 
     def edits() -> Iterator[Span]:
-        for gap in re.finditer(r"\s(?:\s+|(?<![ \n]))", view.text):
+        for gap in re.finditer(r"\s(?:(?:(?<=\n)>+|\s)++|(?<![ \n]))", view.text):
             start, end = gap.span()
             if "\n" in gap[0] or "\r" in gap[0]:
                 yield start, end, "\n"

@@ -23,7 +23,7 @@ NAMED_KEY = (
 )
 KEY = rf"{NAMED_KEY}|(?<!\[)secret|(?<!page_)(?<!page)(?<!next_)(?<!next)token|credentials?|creds"
 LABEL_CUE = f"{PASSWORD_CUE} key secret token cred sig code= session"
-MY = r"\b(?:my|our|your|the|this)(?: new| old)?\s\Z"
+MY = r"\b(?:my|our|your|the|this)(?: \w+)?\s\Z"
 IN_A_URL = r"(?<=[?&])(?:key|sig|signature|code(?==[^&\s]{12}))|-signature|session_?id"
 SHORT_CODE = (
     r"(?:(?<![a-z])(?:pin|cv[vc]2?|t?otp)(?: number| code)?|"
@@ -94,7 +94,7 @@ HARMLESS = r"""(?x)(?:
 )[!?]*"""
 NAME = r"[a-z]+(?:[_./-](?:[a-z]+\d?|\d+))+"  # orders_pkey_2026
 PLACEHOLDER = (
-    rf"(?is)\W{{0,3}}(?:{MARKER}|\[redacted\]).*|\W*|xxx+|none|null|true|false|\*{{4,}}\w{{0,4}}|token|your[_-][a-z_-]+|"
+    rf"(?is)[(\[{{]?(?:{MARKER}|\[redacted\])(?:\W.*)?|\W*|xxx+|none|null|true|false|\*{{4,}}\w{{0,4}}|token|your[_-][a-z_-]+|"
     r"<.*|\$\{.*|(?-i:\$[A-Z_]+)|%s"
 )
 

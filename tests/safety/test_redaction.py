@@ -49,9 +49,11 @@ def test_innocent_text_is_intact(text):
         ("/export?token=abc&page=2", "/export?token=[secret]&page=2"),
         ("postgres://app:pw@db.example.com/orders", "postgres://[secret]@db.example.com/orders"),
         ("<b>Password:</b>\t<i>walnut</i>  ok", "<b>Password:</b>\t<i>[secret]</i>  ok"),
-        ("user,password,role\r\nann,x,sre\r\nBye, Ann", "user,password,role\r\nann,[secret],sre\r\nBye, Ann"),
+        ("user,password,role\r\nann,x,sre\r\n\r\nBye, Ann", "user,password,role\r\nann,[secret],sre\r\n\r\nBye, Ann"),
         ('{"csv": "user,password\\nann,x", "n": 1}', '{"csv": "user,password\\nann,[secret]", "n": 1}'),
         ("password reset for ana@example.com fails", "password reset for [email] fails"),
+        ("user;mail;password\njsmith42;a@x.org;x", "user;mail;password\njsmith42;[email];[secret]"),
+        ("user email:ana@example.com", "user email:[email]"),
         ("ana@example.com, +1 415 555 0132, 4111 1111 1111 1111.", "[email], [phone], [card]."),
     ],
 )
@@ -72,7 +74,7 @@ def test_a_named_number_is_intact(name):
 
 @pytest.mark.parametrize("between", ["\n", "\r\n\r\n", " ", "\\n"])
 def test_the_short_cut_for_long_text_changes_nothing(between, monkeypatch):
-    parts = [*map(unmarked, SECRETS), *INNOCENT * 3, *["and so on " * 250] * 20, "İ" * 50]
+    parts = [*map(unmarked, SECRETS), *INNOCENT, *["and so on " * 500] * 20, "İ" * 50]
     random.Random(between).shuffle(parts)
     text = between.join(part for part in parts if "BEGIN" not in part)  # A key with no end would hide the rest.
     quick = redact(text)
@@ -88,6 +90,13 @@ def test_every_label_has_a_cue():
     ]
     assert len(labels) > 25
     assert [label for label in labels if "walnut" in redact(f"İ {label.upper()}=walnut")] == []
+
+
+@pytest.mark.parametrize("marked", [text for text in SECRETS if not re.search(r'\\|BEGIN|\w""', text)])
+def test_a_secret_is_found_inside_a_json_string(marked):
+    record = json.loads(redact(json.dumps({"text": unmarked(marked), "n": 1}, ensure_ascii=False)))
+    assert record["n"] == 1
+    assert [secret for secret in re.findall("⟦(.*?)⟧", marked) if secret in record["text"]] == []
 
 
 def test_json_stays_json():
