@@ -20,7 +20,7 @@ def cues_in(text: str) -> set[str]:
     cues, raw = {cue for cue in CUES if cue in lower}, lower.encode()
     if b"0" * 9 in raw.translate(words.DIGITS_TO_ZERO, delete=words.BETWEEN_DIGITS):
         cues.add(NINE_DIGITS)
-    if b"a" * 32 in raw.translate(words.BASE64_TO_A):
+    if len(raw) >= 32 and b"a" * 32 in raw.translate(words.BASE64_TO_A):
         cues.add(LONG_WORD)
     return cues
 

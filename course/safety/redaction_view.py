@@ -28,7 +28,6 @@ READS_AS = {  # A tag with any other attribute stays, because a link can hold a 
     r"-(?:(?<=\[email-)|(?<=\[phone-))\d{1,9}(?=\])": "",  # A placeholder reads as its marker.
 }
 EMPHASIS = r"(?<![\w*=\\])(\*{1,3}|_{1,3})(?=[^\s*_].{0,120}?(?<=[^\s*])(\1)(?:(?<=\*)(?!\*)|(?![\w@])))"
-ODD = r"[^ -$'-)+-;=-Z^a-~\n]"  # A character with which one of the above can start.
 
 
 class View:
@@ -69,11 +68,10 @@ def without_markup(text: str) -> View:
     def edits(regex: str) -> Iterator[Span]:
         return ((*match.span(), READS_AS[regex]) for match in re.finditer(regex, text))
 
-    if not re.search(ODD, text):
-        return View(text, ())
-    pairs = re.finditer(f"(?=[*_]){EMPHASIS}", text) if re.search(r"\*|_(?<!\w_)", text) else ()
+    pairs = re.finditer(f"(?=[*_]){EMPHASIS}", text) if "*" in text or re.search(r"_(?<!\w_)", text) else ()
     marks = sorted((*match.span(side), "") for match in pairs for side in (1, 2))
-    return View(text, heapq.merge(marks, *map(edits, READS_AS)))
+    is_plain = text.isascii() and not any(start in text for start in "<\\`&%[\x1b")  # How each of READS_AS starts.
+    return View(text, marks if is_plain else heapq.merge(marks, *map(edits, READS_AS)))
 
 
 def single_spaced(view: View) -> View:
