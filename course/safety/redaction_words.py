@@ -50,7 +50,7 @@ PHONE_FIELD = r"(?:phone|mobile|fax|(?<![a-z])tel)(?:[ _-]?(?:number|no))?s?"
 USER_COLUMN = r"(?i)(?:user|login|account|e-?mail|name)[ _]?(?:name|id)?"
 NO_DATE = r"(?!\d{4}-\d\d-\d\d|\d\d\W\d\d\W(?:19|20)\d\d)"
 NUMBER_IN_A_FIELD = {
-    ID: r"\A[\d ()+.-]+\Z",
+    ID: r"\A(?!\d{4} \d{4,6} \d{4})[\d ().-]+\Z",  # No id has a plus sign, or is spaced like a card.
     SERIAL: r"\A\d{14,19}\Z",
     CARD: r"\A\d(?:[ -]?\d){13,18}\Z",
     PHONE: rf"(?<![\d-]){NO_DATE}\+?\(?\d(?:[\s()./–-]{{0,3}}\d){{6,}}",

@@ -208,6 +208,10 @@ def test_a_field_says_whether_a_number_is_an_id_or_a_card(number, dump):
         assert "1111" not in str(redact(dump({field: number})))
 
 
+def test_what_is_plainly_written_as_a_phone_or_card_is_no_id():
+    assert redact({"id": ["+44 20 7946 0958", "5555 5555 5555 4444"]}) == {"id": ["[phone]", "[card]"]}
+
+
 def test_an_id_field_keeps_a_phone_shaped_number_and_nothing_else():
     record = {
         "order_id": "415-555-0132",
