@@ -82,7 +82,7 @@ def _show(run: Run, own_words: bool) -> None:
 
 @app.command()
 def spans(
-    file: Annotated[Path, typer.Argument(metavar="FILE", help="Traces in OTLP/JSON or Jaeger JSON.")],
+    file: Annotated[Path, typer.Argument(metavar="FILE", help="Traces from OTLP, Tempo, Jaeger or Zipkin, as JSON.")],
     as_json: Json = False,
 ) -> None:
     """Self time by operation, largest first."""

@@ -1,70 +1,68 @@
 """Read exports. A file is known by what it holds, never by its name, and a bad one costs no other."""
 
 import gzip
-import json
-import re
 import zlib
-from collections.abc import Iterator
+from collections.abc import Mapping
 from itertools import islice
 from pathlib import Path
-from typing import Any
 
+from course.integrations.text import decoded
 from course.settings import CourseError
-from course.telemetry import formats
-from course.telemetry.records import Telemetry
+from course.telemetry.formats import NOT_AN_EXPORT, Export, metrics, times, traces
+from course.telemetry.records import Telemetry, stamp
 
 MAX_BYTES, MAX_FILES = 500_000_000, 10_000  # In one file, and in one folder.
+MOST_DOUBTS = 5  # About one file.
 
-NOT_JSON = "it is not JSON"
 GZIP = b"\x1f\x8b"  # How every gzip file starts.
-
-_TEXT = re.compile(r"\S")
+DAY = 86_400
 
 
 def read_file(path: str | Path) -> Telemetry:
     """One export. If it holds nothing that can be read, the error says why."""
-    path, found = Path(path), Telemetry()
-    _read(path, str(path), found)
+    found = _read({str(Path(path)): Path(path)})
     if found.problems and not found:
         raise CourseError(found.problems[0])
-    return _tidied(found)
+    return found
 
 
 def read_folder(path: str | Path) -> Telemetry:
     """Every export in a folder and below it, or one file. What cannot be read is listed in `problems`."""
-    folder, found = Path(path), Telemetry()
-    if not folder.is_dir():
+    if not (folder := Path(path)).is_dir():
         return read_file(folder)
     names = (each.relative_to(folder) for each in folder.rglob("*") if each.is_file())
     files = sorted(islice((name for name in names if not any(p[0] == "." for p in name.parts)), MAX_FILES + 1))
     if len(files) > MAX_FILES:
         raise CourseError(f"{folder} holds more than {MAX_FILES:,} files. Give the folder with just the exports.")
-    for name in files:
-        _read(folder / name, name.as_posix(), found)
+    found = _read({name.as_posix(): folder / name for name in files})
+    found.problems.sort(key=lambda problem: NOT_AN_EXPORT in problem)  # A broken export matters more than a README.
     if not found:
         raise CourseError(" ".join([f"{folder} holds no metrics, traces or logs.", *found.problems[:3]]))
-    found.problems.sort(key=lambda problem: NOT_JSON in problem)  # A broken export matters more than a README.
-    return _tidied(found)
+    return found
 
 
-def _read(path: Path, name: str, found: Telemetry) -> None:
-    try:
-        data = _contents(path)
-    except OSError as error:
-        found.problems.append(f"{name} cannot be read: {error.strerror or error}.")
-        return
-    text, faults, before = data.decode(json.detect_encoding(data), errors="replace"), list[str](), len(found)
-    for line, document in _documents(text, faults):
+def _read(files: Mapping[str, Path]) -> Telemetry:
+    found, samples, saved = Telemetry(), list[metrics.Sample](), 0.0
+    for name, path in files.items():
         try:
-            _add(document, Path(path.name.removesuffix(".gz")).stem, found)
-        except formats.MALFORMED as error:
-            faults.append(f"{_cause(error)}, in the JSON that starts on line {line}")
-    if len(found) > before:
-        found.checksum = zlib.crc32(data, found.checksum)
-    if faults or not text.strip():
-        more = f" (and {len(faults) - 1:,} more)" if len(faults) > 1 and len(found) > before else ""
-        extent = "was read only in part" if len(found) > before else "was not read"
-        found.problems.append(f"{name} {extent}: {faults[0] if faults else 'it is empty'}{more}.")
+            data = _contents(path)
+            saved = max(saved, path.stat().st_mtime)
+        except OSError as error:
+            found.problems.append(f"{name} cannot be read: {error.strerror or error}.")
+            continue
+        export = Export(decoded(data), Path(path.name.removesuffix(".gz")).stem)
+        found.spans += export.found.spans
+        found.series += export.found.series
+        found.logs += export.found.logs
+        found.releases += export.found.releases
+        samples += export.samples
+        if export.found or export.samples:
+            found.checksum = zlib.crc32(data, found.checksum)
+        found.problems += _problems(name, export)
+    found.spans = traces.tidied(found.spans, found.problems)
+    found.series += metrics.gathered(samples)
+    _give_years(found, saved)
+    return found
 
 
 def _contents(path: Path) -> bytes:
@@ -85,72 +83,29 @@ def _contents(path: Path) -> bytes:
     return data
 
 
-def _documents(text: str, faults: list[str]) -> Iterator[tuple[int, Any]]:
-    """Each JSON document with its line number, whether the file is one document, one a line, or several in a row."""
-    decoder, position, line = json.JSONDecoder(strict=False), 0, 1
-    while opening := _TEXT.search(text, position):
-        start, line = opening.start(), line + text.count("\n", position, opening.start())
-        try:
-            document, position = decoder.raw_decode(text, start)
-        except (ValueError, RecursionError) as error:
-            faults.append(_cause(error))
-            break
-        yield line, document
-        line += text.count("\n", start, position)
-    else:
+def _problems(name: str, export: Export) -> list[str]:
+    doubts = list(dict.fromkeys(export.doubts))
+    problems = [f"In {name}, {doubt.rstrip('.')}." for doubt in doubts[:MOST_DOUBTS]]
+    if len(doubts) > MOST_DOUBTS:
+        problems.append(f"In {name}, there is more of the kind: {len(doubts) - MOST_DOUBTS:,}.")
+    if export.faults and (export.found or export.samples):
+        more = f" (and {len(export.faults) - 1:,} more)" if len(export.faults) > 1 else ""
+        problems.insert(0, f"{name} was read only in part: {export.faults[0]}{more}.")
+    elif export.faults:
+        problems.insert(0, f"{name} was not read: {export.faults[0]}.")
+    return problems
+
+
+def _give_years(found: Telemetry, saved: float) -> None:
+    """Syslog writes no year. Take the one nearest to the other telemetry, or else go by when the files were saved."""
+    if not (yearless := {n: log.time for n, log in enumerate(found.logs) if log.time and log.time < times.EARLIEST}):
         return
-    # One broken line of JSON lines costs only itself. The lines of a broken, indented document are not documents.
-    for number, rest in enumerate(text[start:].split("\n")[1:], line + 1):
-        if rest.startswith('{"') or rest.startswith('{ "'):
-            try:
-                yield number, decoder.decode(rest)
-            except (ValueError, RecursionError):
-                faults.append(f"broken JSON on line {number}")
-
-
-def _add(document: Any, name: str, found: Telemetry) -> None:
-    match document:
-        case {"resourceSpans": _} | {"batches": list()}:
-            found.spans += list(formats.otlp_spans(document))  # A list first, so that a bad document adds nothing.
-        case {"resourceLogs": _}:
-            found.logs += list(formats.otlp_logs(document))
-        case {"spans": list()}:
-            found.spans += list(formats.jaeger_spans(document))
-        case {"metric": dict()} if "values" in document or "value" in document:
-            found.series.append(formats.prometheus_series(document, name))
-        case {"releases": list(), "service": _}:
-            found.releases += list(formats.releases(document))
-        case {"status": "error", "error": error}:
-            raise ValueError(f"it is a failed query's response ({error})")
-        case dict() if log := formats.json_log(document):
-            found.logs.append(log)
-        case {"data": dict() | list() as inner} | {"result": dict() | list() as inner}:  # An API's envelope.
-            _add(inner, name, found)
-        case list():
-            for each in document:
-                _add(each, name, found)
-        case _:
-            raise ValueError("it is not a known format of metrics, traces or logs")
-
-
-def _cause(error: Exception) -> str:
-    if isinstance(error, json.JSONDecodeError) and error.pos == 0:
-        return NOT_JSON
-    if isinstance(error, json.JSONDecodeError):
-        return f"its JSON is broken ({error.msg}: line {error.lineno}, column {error.colno})"
-    if isinstance(error, KeyError):
-        return f"the field {error} is missing"
-    if isinstance(error, RecursionError):
-        return "it is nested too deeply"
-    if isinstance(error, ArithmeticError):
-        return "a time or a value is not a number"
-    return str(error)[:300] if isinstance(error, ValueError) else "a field has the wrong type"
-
-
-def _tidied(found: Telemetry) -> Telemetry:
-    """Exports overlap and exporters retry, so a span may come twice. It must count once."""
-    spans = {(s.trace, s.id, s.service, s.operation, s.start // 1_000_000): s for s in found.spans}.values()
-    found.spans = [span for span in spans if 0 <= span.start <= span.end and (span.start or span.end < 10**17)]
-    if dropped := len(spans) - len(found.spans):
-        found.problems.append(f"Spans that have no start, or end before they start, were left out: {dropped:,}.")
-    return found
+    known = [span.end / 1e9 for span in found.spans] + [log.time or 0 for log in found.logs]
+    known += [time for each in found.series for time, _ in each.points[-1:]]
+    latest = max(known) + 182 * DAY if max(known) >= times.EARLIEST else saved + DAY
+    for n, time in yearless.items():
+        found.logs[n] = found.logs[n]._replace(time=times.in_year(time, latest))
+    if max(known) < times.EARLIEST:
+        found.problems.append(
+            f"Log lines have no year. They were taken to be from the year up to {stamp(latest)[:10]}."
+        )

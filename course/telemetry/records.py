@@ -43,7 +43,7 @@ class Series:
 
 class Log(NamedTuple):
     time: float | None
-    level: str  # "error", "warning" or "info".
+    level: str  # "error", "warning", "info", or "unknown" if the line does not say.
     service: str
     message: str
 

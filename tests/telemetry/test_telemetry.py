@@ -119,7 +119,7 @@ def test_logs_in_both_formats_and_a_torn_line(tmp_path):
     ]
     (tmp_path / "log").write_text("\n".join(lines), encoding="utf-8")
     found = read_file(tmp_path / "log")
-    assert [(log.time, log.level) for log in found.logs] == [(T0, "warning"), (T0, "info"), (T0, "error")]
+    assert [(log.time, log.level) for log in found.logs] == [(T0, "warning"), (T0, "unknown"), (T0, "error")]
     assert "only in part" in found.problems[0]
 
 
