@@ -91,8 +91,8 @@ def span_kind(span: Span, caller: Span | None, service: str) -> str:
 
 def belongs(labels: Mapping[str, str], service: str | None) -> bool:
     """Whether a series is this service's. One that names no service is taken to be."""
-    named = [labels[key].rpartition("/")[2].casefold() for key in SERVICE_LABELS if labels.get(key)]
-    return not service or not named or service.casefold() in named
+    named = [f"/{labels[key]}".casefold() for key in SERVICE_LABELS if labels.get(key)]
+    return not service or not named or any(name.endswith(f"/{service}".casefold()) for name in named)
 
 
 def _about_the_pool(name: str) -> bool:

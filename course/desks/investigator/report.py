@@ -85,6 +85,10 @@ def gaps(run: Run) -> Iterator[str]:
             first, last = min(ends, key=seconds), max(ends, key=seconds)
             if seconds(last) - seconds(first) < 0.8 * (seconds(scope["end"]) - seconds(scope["start"])):
                 yield f"What latency was in the rest of the scope: {id} covers only {first} to {last}."
+        for warning in result.get("warnings", ()):
+            yield f"Whether {id} is whole and right: {warning}."
+        if unknown := result.get("counts", {}).get("unknown"):
+            yield f"How serious some lines of {id} are: {unknown:,} have no level that could be read."
         if result.get("rows_omitted") and result["kind"] == "metrics":
             yield f"What the other series of {id} show: {result['rows_omitted']:,} that moved less were not weighed."
         if result.get("missing_parents"):

@@ -65,7 +65,7 @@ def search_traces(spans: Sequence[Span], scope: Scope) -> Result:
 
 
 def search_logs(logs: Sequence[Log], level: str, scope: Scope) -> Result:
-    levels = ("error", "warning", "info")[: 3 if level == "all" else 2]
+    levels = ("error", "warning", "unknown", "info")[: 4 if level == "all" else 3]  # Unknown may be a problem.
     ours = (log for log in logs if belongs({"service": log.service.removeprefix("unknown")}, scope.service))
     found = [log for log in ours if log.level in levels and (log.time is None or scope.holds(log.time))]
     found.sort(key=lambda log: (levels.index(log.level), log.time or 0))
@@ -73,6 +73,7 @@ def search_logs(logs: Sequence[Log], level: str, scope: Scope) -> Result:
         {"time": log.time and stamp(log.time), "level": log.level, "message": log.message} for log in found[:MOST_LINES]
     ]
     counts = {name: sum(log.level == name for log in found) for name in levels}
+    counts = {name: count for name, count in counts.items() if count or name != "unknown"}
     return {"kind": "logs", "found": len(found), "counts": counts, "lines": lines}
 
 

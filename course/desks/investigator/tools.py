@@ -47,11 +47,13 @@ class Source:
 
 def metrics(name: Metric, *, source: Source, scope: Scope) -> searches.Result:
     """Read one kind of metric."""
+    doubts: list[str] = []
     if source.prometheus and name in source.prometheus.queries:
-        series = source.prometheus.series(name, scope.service or "", scope.start, scope.end)
+        series = source.prometheus.series(name, scope.service or "", scope.start, scope.end, doubts)
     elif not (series := [each for each in source.series if metric_kind(each.name) == name]):
         raise Unavailable(f"there is no {name} metric")
-    return searches.search_metrics(series, name, scope)
+    warnings = [searches.tidy(doubt, 300) for doubt in list(dict.fromkeys(doubts))[:3]]
+    return searches.search_metrics(series, name, scope) | ({"warnings": warnings} if warnings else {})
 
 
 def traces(*, source: Source, scope: Scope) -> searches.Result:
