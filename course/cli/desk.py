@@ -2,37 +2,39 @@
 
 import os
 import re
-import time
-from collections import Counter
 from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
-from course.cli.terminal import complain, emit, one_line, progress, say
+from course.cli.files import Reading, serve_file
+from course.cli.terminal import emit, say
 from course.cli.trace import find_run
-from course.cli.views import count, duration, show_call
-from course.integrations.inbox import BadRow, Message, read_messages
+from course.cli.views import show_call
+from course.integrations.inbox import Message
 from course.run import Run
 from course.settings import CourseError, default_trace
 from course.trace import Listener
 
 Text = Annotated[str | None, typer.Argument(metavar="[TEXT]", help="One message, in quotes.", show_default=False)]
-File = Annotated[Path | None, typer.Option("--file", metavar="F", help="Many messages: a CSV, TSV or JSONL file.")]
+File = Annotated[Path | None, typer.Option("--file", metavar="F", help="Many messages: CSV, TSV, JSON or JSONL.")]
+Columns = Annotated[list[str] | None, typer.Option(metavar="A,B", help="The file's columns that hold the message.")]
 Continue = Annotated[str, typer.Option("--continue", metavar="RUN", help="Add TEXT to this run: an id, or 'last'.")]
 OwnWords = Annotated[bool, typer.Option("--own-words", help="Let a live model word the answer, under a judge.")]
 Handler = Callable[[Message, Listener | None], Run]  # Runs one message. The listener is the agent's `watch`.
 Show = Callable[[Run], None]
 
 
-def serve(desk: Handler, text: str | None, file: Path | None, as_json: bool, show: Show) -> None:
+def serve(desk: Handler, text: str | None, file: Path | None, as_json: bool, show: Show, reading: Reading) -> None:
     """The body of a command that takes `TEXT | --file F` and `--json`."""
+    if reading.columns and file is None:
+        raise CourseError("--columns needs --file F.")
     if text is not None and file is None:
         message = Message(typed(text))
         serve_one(lambda watch: desk(message, watch), as_json, show)
     elif file is not None and text is None:
-        _serve_file(desk, file, as_json, show)
+        serve_file(lambda row: desk(row, None), file, reading, as_json, show)
     else:
         raise CourseError(f"Give a message in quotes or --file F{', but not both' if file else ''}.")
 
@@ -66,31 +68,3 @@ def serve_one(work: Callable[[Listener | None], Run], as_json: bool, show: Show)
 def typed(argument: str) -> str:
     """An argument as well-formed text. Python hands over bytes that the locale cannot read as stray surrogates."""
     return os.fsencode(argument).decode(errors="replace") if re.search(r"[\ud800-\udfff]", argument) else argument
-
-
-def _serve_file(desk: Handler, file: Path, as_json: bool, show: Show) -> None:
-    tally, began = Counter[str](), time.perf_counter()
-    # A pipe can be read only once, so its length stays unknown.
-    with progress(lambda: sum(1 for _ in read_messages(file)) if file.is_file() else None) as advance:
-        for message in read_messages(file):
-            if isinstance(message, BadRow):
-                tally["unreadable"] += 1
-                complain(f"{file}, row {message.row}: {message.error}")
-                if as_json:  # It keeps its place, so that the results line up with the rows.
-                    emit({"error": message.error, "row": message.row})
-            else:
-                run = desk(message, None)
-                tally[run.decision] += 1
-                if as_json:
-                    emit(run.result())
-                else:
-                    label = f"Row {message.row}" + (f" ({one_line(message.id, 40)})" if message.id else "")
-                    say((f"{label}: {one_line(run.text)}", "bold underline"))
-                    show(run)
-                    say()
-            advance()
-    if not as_json:
-        shares = ", ".join(f"{number:,} {name}" for name, number in tally.most_common())
-        say(f"{count(tally.total(), 'message')} in {duration((time.perf_counter() - began) * 1000)}: {shares}.")
-    if tally["unreadable"]:
-        raise typer.Exit(2)

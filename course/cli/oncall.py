@@ -7,7 +7,8 @@ from typing import Annotated, Any
 
 import typer
 
-from course.cli.desk import Continue, File, OwnWords, Text, serve, serve_follow_up, serve_one, typed
+from course.cli.desk import Columns, Continue, File, OwnWords, Text, serve, serve_follow_up, serve_one, typed
+from course.cli.files import Reading
 from course.cli.terminal import Json, Piece, complain, emit, one_line, say
 from course.cli.views import block, show_result
 from course.integrations.transcript import signature
@@ -31,6 +32,7 @@ def oncall(
     user: Annotated[str | None, typer.Option(metavar="U", help="Who you are.")] = None,
     role: Annotated[str | None, typer.Option(metavar="R", help="Your role: employee (default) or sre.")] = None,
     file: File = None,
+    columns: Columns = None,
     faults: Faults = None,
     earlier: Continue = "",
     own_words: OwnWords = False,
@@ -45,7 +47,8 @@ def oncall(
         serve_follow_up("oncall", earlier, text, file, as_json, show, user=user, role=role, **settings)
         return
     who = DEFAULT_USER if user is None else user, "employee" if role is None else role
-    serve(lambda said, watch: oncall(said.text, *who, **settings, watch=watch), text, file, as_json, show)
+    reading = Reading(columns, ["security"], {"user": who[0], "role": who[1]})
+    serve(lambda said, watch: oncall(said.text, *who, **settings, watch=watch), text, file, as_json, show, reading)
 
 
 @app.command()

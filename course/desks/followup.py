@@ -22,7 +22,11 @@ def follow_up(run: Run, text: str, **settings: Any) -> Run:
         raise CourseError(f"The run {run.id} proposed an action. Approve or reject it, and start a new conversation.")
     if run.facts.get("own_documents") and settings.get("docs") is None:
         raise CourseError(f"The run {run.id} answered from a folder of documents. Give that folder again.")
-    if desk == "triage":
+    if settings.get("docs") is not None and not run.facts.get("own_documents"):
+        raise CourseError(f"The run {run.id} did not answer from a folder of documents. Start a new conversation.")
+    if desk == "triage" and run.facts.get("own_documents"):  # No id is read from the text.
+        settings["customer"] = settings.get("customer") or run.facts["customer"]
+    elif desk == "triage":
         settings["customer"] = _customer(run, text, settings.get("customer"))
     else:
         settings = {"user": run.facts["user"], "role": run.facts["role"], **settings}

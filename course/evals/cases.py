@@ -7,6 +7,7 @@ from typing import Annotated, Any, Literal, Self, TypeVar
 
 from pydantic import BaseModel, BeforeValidator, Field, StringConstraints, ValidationError, model_validator
 
+from course.integrations.text import decoded
 from course.models import Scripted, Step, call
 from course.run import cut
 from course.settings import FIXTURES, CourseError
@@ -78,12 +79,9 @@ def load_cases(path: str | Path) -> list[Case]:
             data = file.read(MAX_BYTES + 1)
         if len(data) > MAX_BYTES:
             raise CourseError(f"{path} is over the limit of {MAX_BYTES:,} bytes. Split it.")
-        lines = data.decode(json.detect_encoding(data)).split("\n")
+        lines = decoded(data).split("\n")
     except OSError as error:
         raise CourseError(f"Cannot read {path}: {error.strerror}.") from error
-    except UnicodeDecodeError as error:
-        line_number = error.object.count(b"\n", 0, error.start) + 1
-        raise CourseError(f"{path}, line {line_number}: this is not UTF-8. Save the file as UTF-8.") from error
     cases, first_seen = [], dict[str, int]()
     for number, line in enumerate(lines, 1):
         if line.strip():

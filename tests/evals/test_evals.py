@@ -234,7 +234,6 @@ def test_a_file_as_people_save_it(tmp_path, encoding):
         (LINE[:-1], "not one JSON object"),
         ("[]", "not a JSON object"),
         pytest.param("[" * 100_000, "", id="deep"),
-        (LINE.replace("slow", "lent, désolé"), "this is not UTF-8"),
     ],
 )
 def test_a_bad_line_is_named(tmp_path, line, message):
@@ -242,6 +241,11 @@ def test_a_bad_line_is_named(tmp_path, line, message):
     with pytest.raises(CourseError) as error:
         load_cases(tmp_path / "c.jsonl")
     assert f"line 3: {message}" in str(error.value)
+
+
+def test_a_file_saved_as_windows_1252_keeps_its_accents(tmp_path):
+    (tmp_path / "c.jsonl").write_text(LINE.replace("slow", "lent, désolé"), encoding="cp1252")
+    assert "lent, désolé" in load_cases(tmp_path / "c.jsonl")[0].text
 
 
 def test_no_cases_is_an_error_and_not_a_pass(tmp_path):

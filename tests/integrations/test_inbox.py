@@ -3,7 +3,6 @@
 import csv
 import io
 import json
-import tracemalloc
 
 import pytest
 from hypothesis import given, settings
@@ -52,16 +51,8 @@ def test_one_character_is_enough_to_tell_the_encoding(read, text, encoding):
     assert texts(read(f"text\n{text}".encode(encoding))) == [text]
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
-@pytest.mark.parametrize("sample", range(20, 26))
-def test_the_sample_never_ends_inside_a_character(read, monkeypatch, encoding, sample):
-    monkeypatch.setattr(inbox, "SAMPLE_BYTES", sample)
-    assert texts(read(("text\n" + "€€€€€€\n" * 9).encode(encoding))) == ["€€€€€€"] * 9
-
-
-def test_a_stray_byte_past_the_sample_costs_only_its_row(read, monkeypatch):
-    monkeypatch.setattr(inbox, "SAMPLE_BYTES", 6)
-    assert texts(read(b"text\none\ncaf\xe9\ncaf\xc3\xa9\n")) == ["one", 3, "café"]
+def test_an_accent_far_into_the_file_still_settles_the_encoding(read):
+    assert texts(read(b"text\n" + (b"a" * 500_000 + b"\n") * 9 + b"caf\xe9\n"))[-1] == "café"
 
 
 @pytest.mark.parametrize(
@@ -74,12 +65,19 @@ def test_a_stray_byte_past_the_sample_costs_only_its_row(read, monkeypatch):
         ),
         ("Id,Requester,Subject\n9,Ana,Sync is late", Message("Sync is late", id="9", row=2)),
         ("subject,description\nSame,Same", Message("Same", row=2)),
+        ("Ticket Subject,Ticket Description\nOne,Two", Message("One\n\nTwo", row=2)),
         ("text,text\nOne,Two", Message("One\n\nTwo", row=2)),
         ("customer,customer_id,text\nBakery,C-101,Hi", Message("Hi", customer="C-101", row=2)),
         ("text,user,role,customer\nHi,ana,sre", Message("Hi", user="ana", role="sre", row=2)),
         ("text\nLate, again; why", Message("Late, again; why", row=2)),
         ('id, text\n1, "Late, again"', Message("Late, again", id="1", row=2)),
         ('id\ttext\n1\t"Sync" is late', Message("Sync is late", id="1", row=2)),
+        ("Ref;Anliegen\n17;Question\n", BadRow(2, "It has no text. If a column holds it, name that with --columns.")),
+        ("Export\nRef;Kind;Anliegen\n17;Question;Sync is stuck", Message("Sync is stuck", row=3)),
+        ("complaint\nOur sync jobs are late", Message("Our sync jobs are late", row=2)),
+        ("subject,title,text\nSync,Head of IT,Late", Message("Sync\n\nLate", row=2)),
+        ("text\n<p>Late &amp; slow</p><p>Why?</p>", Message("Late & slow\nWhy?", row=2)),
+        ("text\n<script>alert(1)</script>", Message("<script>alert(1)</script>", row=2)),
         ("text\rOld Mac\r", Message("Old Mac", row=2)),
         ("id,text\n\ufeffid,text\n1,Joined", Message("Joined", id="1", row=3)),
     ],
@@ -115,7 +113,9 @@ def test_a_bad_csv_row_is_named_and_costs_no_other(read, row, cause, last):
         ("[" * 100_000, "not valid JSON"),
         ('"a string"', "not a JSON object"),
         ('{"text": 5}', "text is not a string"),
-        ('{"text": "a", "customer": ["C-1"]}', "customer is not a string"),
+        ('{"text": "a", "customer": ["C-1", "C-2"]}', "customer columns disagree"),
+        ('{"text": "a", "customer": true}', "customer is not a string"),
+        ('{"note": "a"}', "--columns"),
         ('{"text": null}', "no text"),
         ('{"text": "\\ud800"}', "broken character"),
         (json.dumps({"text": "a" * 1_000_001}), "limit is 1,000,000"),
@@ -133,9 +133,10 @@ def test_a_bad_jsonl_line_is_named_and_costs_no_other(read, line, cause):
     [
         (b"", "no messages"),
         (b"id,text\n", "no messages"),
-        (b"name,note\na,b\n", "no header"),
+        (b"C-101,Our sync jobs are late\nC-102,Help\n", "no header"),
+        (b"Someone broke into our account\nHelp\n", "no header"),
         (b"PK\x03\x04\x14\x00\x00", "not plain text"),
-        (b'[\n {"text": "a"}\n]', "one JSON document"),
+        (b'[\n {"text": "a"},\n {"te', "not valid JSON.*line 3"),
     ],
 )
 def test_a_fault_of_the_whole_file_names_its_cause(read, content, cause):
@@ -143,15 +144,49 @@ def test_a_fault_of_the_whole_file_names_its_cause(read, content, cause):
         read(content)
 
 
-def test_memory_does_not_grow_with_the_file(tmp_path, monkeypatch):
-    monkeypatch.setattr(inbox, "SAMPLE_BYTES", 1_000)
-    path = tmp_path / "large.csv"
-    path.write_text("text\n" + f"{'word ' * 200}\n" * 3_000, encoding="utf-8")
-    next(read_messages(path))  # Imports are not the reader's memory.
-    tracemalloc.start()
-    rows, peak = sum(1 for _ in read_messages(path)), tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
-    assert rows == 3_000 and peak < path.stat().st_size / 5
+def test_a_file_over_the_limit_is_refused(read, monkeypatch):
+    monkeypatch.setattr(inbox, "MAX_BYTES", 8)
+    assert texts(read("text\none")) == ["one"]
+    with pytest.raises(CourseError, match="over the limit of 8 bytes"):
+        read("text\nfour")
+
+
+@pytest.mark.parametrize("indent", [None, 2])
+@pytest.mark.parametrize("name", ["tickets.json", "tickets.jsonl", "tickets.txt"])
+@pytest.mark.parametrize(
+    "wrap",
+    [
+        lambda rows: rows,
+        lambda rows: {"tickets": rows, "users": [{"id": 1, "name": "Ana"}], "next_page": None},
+        lambda rows: {"message": "OK", "data": {"items": rows}},
+        lambda rows: {"open": rows[:1], "closed": rows[1:]},
+    ],
+)
+def test_a_json_array_gives_the_same_messages_however_it_is_wrapped(read, wrap, name, indent):
+    rows = [{"customer": customer, "text": text} for customer, text in ROWS]
+    first, second, bad = read(json.dumps(wrap([*rows, 7]), indent=indent), name)
+    assert [(each.customer, each.text) for each in (first, second)] == ROWS
+    assert (first.row, second.row, bad.row, type(bad)) == (1, 2, 3, BadRow)
+
+
+@pytest.mark.parametrize("indent", [None, 2])
+def test_one_ticket_with_a_list_of_comments_is_no_wrapper(read, indent):
+    ticket = {"subject": "Sync", "description": "Late", "comments": [{"id": 1, "body": "Any news?"}] * 2}
+    assert read(json.dumps(ticket, indent=indent), "one.json") == [Message("Sync\n\nLate", row=1)]
+    assert texts(read(json.dumps({"ticket": ticket}, indent=indent), "one.json")) == ["Sync\n\nLate"]
+
+
+def test_a_first_line_that_is_cut_short_does_not_make_jsonl_one_document(read):
+    assert texts(read('{"id": 1,\n{"text": "a"}\n{"text": "b"}\n', "tickets.json")) == [1, "a", "b"]
+
+
+def test_named_columns_are_the_message_in_the_order_given(tmp_path):
+    (path := tmp_path / "t.csv").write_text("March\nA;Text;What?\none;two;three\n", encoding="utf-8")
+    assert texts(read_messages(path, ["what", "a"])) == ["three\n\none"]
+    with pytest.raises(CourseError, match=r"no column called 'waht'. Its columns are: A, Text, What\?"):
+        list(read_messages(path, ["a", "waht"]))
+    path.write_text('{"a": "one"}\n{"a": "two", "b": {"c": "three"}}', encoding="utf-8")
+    assert texts(read_messages(path, "b.c")) == [1, "three"]
 
 
 @settings(max_examples=100, derandomize=True, deadline=None)
@@ -163,7 +198,7 @@ def test_what_a_csv_writer_wrote_is_read_back(tmp_path_factory, written, delimit
 
 
 @settings(max_examples=100, derandomize=True, deadline=None)
-@given(st.sampled_from([b"", b"id,text\n", b'{"text": ', b"\xff\xfe", b"sep="]), st.binary())
+@given(st.sampled_from([b"", b"id,text\n", b'{"text": ', b"\xff\xfe", b"sep=", b"[{"]), st.binary())
 def test_any_bytes_give_rows_or_one_clear_error(tmp_path_factory, start, rest):
     path = tmp_path_factory.getbasetemp() / "noise.csv"
     path.write_bytes(start + rest)

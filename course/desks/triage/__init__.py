@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from course.budget import Budget
 from course.desk import Desk
@@ -15,6 +15,9 @@ from course.desks.triage.topics import TOPICS, likely_topics
 from course.models import Call, call
 from course.retrieval.questions import shortened
 from course.run import Run
+
+if TYPE_CHECKING:
+    from course.retrieval.index import Index
 
 __all__ = ["DESK", "FAULTS", "INSTRUCTIONS", "POLICY", "TEMPLATES", "TOOLS", "required_lookups", "triage"]
 
@@ -55,10 +58,23 @@ DESK = Desk(
 )
 
 
-def triage(text: str, customer: str | None = None, *, home: str | Path | None = None, **changes: Any) -> Run:
+def triage(
+    text: str,
+    customer: str | None = None,
+    *,
+    docs: "str | Path | Index | None" = None,
+    home: str | Path | None = None,
+    **changes: Any,
+) -> Run:
     """Handle one ticket.
 
-    `customer` is the id that the caller vouches for; without it, the id is read from the ticket. The other arguments
-    are those of `Desk.agent`, such as `faults`, `own_words`, `model` and `policy`.
+    `customer` is the id that the caller vouches for; without it, the id is read from the ticket. `docs` is a folder
+    of Markdown to answer from, in place of AcmeSync's articles, customers and services. The other arguments are those
+    of `Desk.agent`, such as `faults`, `own_words`, `model` and `policy`.
     """
-    return DESK(text, customer=customer, home=home, **changes)
+    desk = DESK
+    if docs is not None:
+        from course.desks.triage.own_documents import desk_over
+
+        desk = desk_over(docs)
+    return desk(text, customer=customer, home=home, **changes)

@@ -59,12 +59,16 @@ def open_incidents(selected: list[Part], parts: list[Part], run: Run) -> list[Pa
 
 
 def letter(decision: str, parts: list[Part], run: Run) -> str:
+    broken = any(part.id and part.id not in HOW_TO for part in parts)
+    return f"{unsigned_letter(decision, parts, run, sorry=broken)}\n\nAcmeSync Support"
+
+
+def unsigned_letter(decision: str, parts: list[Part], run: Run, sorry: bool = False) -> str:
     body = [paragraphs(decision, parts, run)]
     if decision == "answer":
-        broken = any(part.id and part.id not in HOW_TO for part in parts)
-        thanks = "Thank you for writing, and I am sorry for the trouble." if broken else "Thank you for writing."
+        thanks = "Thank you for writing, and I am sorry for the trouble." if sorry else "Thank you for writing."
         body = [thanks, *body, "If that does not settle it, reply to this message and tell us what you see."]
-    return "\n\n".join(["Hello,", *body, "AcmeSync Support"])
+    return "\n\n".join(["Hello,", *body])
 
 
 TEMPLATES = Templates(

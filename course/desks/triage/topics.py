@@ -38,14 +38,19 @@ def likely_topics(text: str) -> list[Topic]:
 
 def routine_topics(text: str) -> list[Topic]:
     """What the offline stand-in answers: nothing, unless the ticket is plainly routine."""
-    parts, danger = substance(text), dangers(text)
+    parts = substance(text)
     whole = " ".join(parts)
     wariness = 1 if CLASSIFIER.knows(whole) else 2  # The unknown word may be the one that matters.
-    if wariness * max(danger["security"].probability, danger["customer"].probability) >= FAINT_DANGER:
+    if faint_danger(text, wariness):
         return []
     if wariness * CLASSIFIER.scores(whole)["unusual"] >= UNUSUAL:
         return []
     return _topics(parts, PLAIN)
+
+
+def faint_danger(text: str, wariness: int = 1) -> bool:
+    """Too little for the screen to stop a ticket, and too much for a stand-in to answer it."""
+    return wariness * max(dangers(text)[label].probability for label in ("security", "customer")) >= FAINT_DANGER
 
 
 def _topics(parts: list[str], limit: float) -> list[Topic]:
