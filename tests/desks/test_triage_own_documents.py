@@ -6,6 +6,7 @@ from collections import Counter
 from pathlib import Path
 
 import pytest
+from providers import Provider, failure
 
 from course import CourseError
 from course.cli import main
@@ -29,6 +30,23 @@ def test_the_letter_quotes_the_page_for_any_customer_or_none(customer):
     assert run.reply.startswith("Hello,") and "Delivery times and costs" in run.reply
     assert (DOCS / "delivery.md").read_text(encoding="utf-8").partition("\n\n")[2].strip() in run.reply
     assert "AcmeSync" not in json.dumps(run.events)
+
+
+@pytest.mark.parametrize("who", ["Customer C-102 here.", "Account 48213:", "My customer id is CUS_9f8a7b."])
+def test_an_id_in_the_text_does_not_hide_the_page(who):
+    assert triage(f"{who} How long is the warranty?", docs=DOCS).citations == ["warranty.md"]
+
+
+def test_a_live_model_is_asked_and_a_dead_key_ends_the_file(monkeypatch, capsys):
+    command = ["triage", "--file", str(SHOP / "tickets.csv"), "--docs", str(DOCS), "--json"]
+    with Provider("openai") as server:
+        for name, value in server.settings.items():
+            monkeypatch.setenv(name, value)
+        server.replies = [server.say(select("answer", ["delivery.md"]))]
+        assert triage(SHIP, docs=DOCS).citations == ["delivery.md"]
+        assert [tool["function"]["name"] for tool in server.sent[0]["tools"]] == ["search_documents"]
+        server.replies, server.sent = [failure(401)], []
+        assert (main(command), capsys.readouterr().out, len(server.sent)) == (2, "", 1)
 
 
 def test_it_only_answers_asks_or_escalates(capsys):

@@ -73,7 +73,7 @@ def test_an_accent_far_into_the_file_still_settles_the_encoding(read):
         ('id, text\n1, "Late, again"', Message("Late, again", id="1", row=2)),
         ('id\ttext\n1\t"Sync" is late', Message("Sync is late", id="1", row=2)),
         ("Ref;Anliegen\n17;Question\n", BadRow(2, "It has no text. If a column holds it, name that with --columns.")),
-        ("Export\nRef;Kind;Anliegen\n17;Question;Sync is stuck", Message("Sync is stuck", row=3)),
+        ("Export, March\nRef;Kind;Anliegen\n17;Question;Sync is stuck", Message("Sync is stuck", row=3)),
         ("complaint\nOur sync jobs are late", Message("Our sync jobs are late", row=2)),
         ("subject,title,text\nSync,Head of IT,Late", Message("Sync\n\nLate", row=2)),
         ("text\n<p>Late &amp; slow</p><p>Why?</p>", Message("Late & slow\nWhy?", row=2)),

@@ -9,9 +9,11 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import pytest
+from course.inbox import read_messages
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from course.desks.triage import triage
-from course.inbox import read_messages
 from course.safety.screen import POSSIBLE_SECURITY, dangers
 from course.settings import FIXTURES
 
@@ -100,6 +102,17 @@ def test_an_export_gives_the_message_alone_until_other_text_is_dangerous(tmp_pat
     assert triage(only(tmp_path, export(LATE, BREACH, "Very High")).text, "C-102").reasons[0] == "security"
     wanted = only(tmp_path, export(LATE, "I want a refund or my lawyer will call you.", "Very High"))
     assert triage(wanted.text, "C-102").reasons == ["needs_person"]
+
+
+@settings(max_examples=60, derandomize=True, deadline=None)
+@given(st.lists(st.text("abcdefgh _", max_size=9), min_size=1, max_size=3), st.sampled_from(NOTES), st.booleans())
+def test_no_name_or_depth_hides_a_report(tmp_path_factory, path, note, as_json):
+    value = BREACH
+    for name in path:
+        value = {name: [value]}
+    content = json.dumps({"text": LATE, "notes": note} | value) if as_json else None
+    content = content or table(f"notes,{path[0]},text", note, BREACH, LATE)
+    assert BREACH in only(tmp_path_factory.getbasetemp(), content).text
 
 
 def test_naming_columns_leaves_the_rest_screened(tmp_path):

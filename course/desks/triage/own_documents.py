@@ -1,6 +1,7 @@
 """Triage for another company: the help desk's search over its pages, behind triage's screen and in triage's letter."""
 
 import json
+import re
 import warnings
 from collections.abc import Iterable
 from dataclasses import replace
@@ -16,7 +17,7 @@ from course.desks.helpdesk.stand_in import from_documents
 from course.desks.helpdesk.tools import search_tool
 from course.desks.triage.replies import STOCK, unsigned_letter
 from course.desks.triage.topics import faint_danger
-from course.models import Request, Step
+from course.models import Message, Request, Step
 from course.replies import Part, select
 from course.retrieval.index import Index, index_of
 from course.retrieval.relevance import by_keywords
@@ -31,6 +32,8 @@ words than pages do, so go by meaning and not by score. If no page fits, you may
 Escalate what no page covers, and what only a person can settle. You cannot see orders or accounts.
 An example of an ending: {"decision": "answer", "citations": ["DOC-7"]}"""
 
+_OWN_ID = re.compile(r"(?i)\b(?:customer|account|order)(?: id| number| no\.?)?(?: is)?[ :#]{1,3}[A-Z_#-]{0,20}\d[\w-]*")
+
 
 def current_pages(found: list[dict[str, Any]], run: Run) -> Iterable[Part]:
     """That a page is retired, with nothing in its place, is no answer for a customer."""
@@ -43,13 +46,22 @@ POLICY = DOCUMENTS_POLICY.adding(on_run=(security_report, customer_needs_a_perso
 
 def plan(request: Request, index: Index) -> Step:
     """The help desk's stand-in. What that would refuse, waver over or answer only in part goes to a person."""
-    step = from_documents(request, index=index, scorer=by_keywords)
+    step = from_documents(
+        replace(request, messages=list(map(_without_own_ids, request.messages))), index=index, scorer=by_keywords
+    )
     if not isinstance(step, str):
         return step
     said_before = any(message["role"] == "assistant" and message["content"] == step for message in request.messages)
     if said_before or json.loads(step)["reason"] not in ("", "too_vague") or faint_danger(said_in(request.messages)):
         return select("escalate", reason="not_understood")
     return step
+
+
+def _without_own_ids(message: Message) -> Message:
+    """No page holds "customer BK-2231", and the keyword score would count that against them all."""
+    if message["role"] != "user" or message["content"].startswith('{"lookup"'):
+        return message
+    return {**message, "content": _OWN_ID.sub(" ", message["content"])}
 
 
 def desk_over(docs: str | Path | Index) -> Desk:

@@ -26,7 +26,8 @@ def table_rows(path: Path, text: str, wanted: Sequence[str]) -> Iterator[Row | B
     head = list(islice(lines, HEADER_LINES))
     start, delimiter = _find_header(path, head, wanted)
     records = _records(chain(head[start:], lines), delimiter)
-    names = tuple(next(records) or ())
+    header = next(records)
+    names = tuple(header or [])
     for row, cells in enumerate(records, start + 2):
         if cells is None:
             yield BadRow(row, "It has a quote that is never closed.")
@@ -54,15 +55,20 @@ def _find_header(path: Path, head: list[str], wanted: Sequence[str]) -> tuple[in
 
     if ways and known(best := max(ways, key=known)):
         return best
-    # We know none of its names. It is the first line with several cells, or the first of all if there is one column.
-    filled = [way for way, cells in ways.items() if sum(map(bool, cells)) > 1][:1] or [w for w in ways if ways[w]][:1]
-    for line, _ in filled:
-        best = max(((line, each) for each in delimiters), key=lambda way: len(ways[way]))
-        # A form's export has questions among its names.
-        sentences = [cell for cell in ways[best] if is_prose(cell) and not (cell.endswith("?") and len(ways[best]) > 2)]
-        if layout(ways[best]) or (_are_names(ways[best]) and not sentences):
+    # No name says where the text is. The header is the first line with several cells, or a wider one just below it.
+    lines = list(dict.fromkeys(line for (line, _), cells in ways.items() if sum(map(bool, cells)) > 1))[:2]
+    lines = lines or [line for (line, _), cells in ways.items() if cells][:1]
+    if near := [way for way in ways if way[0] in lines]:
+        best = max(near, key=lambda way: (_could_be_a_header(ways[way]) or way[0] == lines[0], len(ways[way])))
+        if _could_be_a_header(ways[best]):
             return best
     raise CourseError(f"{path} has no header that names the text. Call its column text, or give --columns NAME.")
+
+
+def _could_be_a_header(cells: tuple[str, ...]) -> bool:
+    """A form's export has questions among its names, and no other sentences."""
+    sentences = [cell for cell in cells if is_prose(cell) and not (cell.endswith("?") and len(cells) > 2)]
+    return bool(layout(cells)) or (_are_names(cells) and not sentences)
 
 
 def _are_names(cells: Sequence[str]) -> bool:
