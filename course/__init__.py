@@ -19,7 +19,6 @@ __all__ = ["Agent", "Budget", "CourseError", "Draft", "Finding", "Policy", "Run"
 SHORT_NAMES = {
     "course.approvals": "course.safety.approvals",
     "course.inbox": "course.integrations.inbox",
-    "course.mcp_client": "course.integrations.mcp_client",
     "course.mcp_server": "course.integrations.mcp_server",
     "course.otel": "course.integrations.otel",
     "course.recordings": "course.integrations.recordings",

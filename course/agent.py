@@ -159,6 +159,7 @@ class Agent:
                 steps = self.steps or Agent.loop
                 stop, draft = ("screened", None) if self.policy.screen(run) else steps(self, model, door, run)
                 outcome = self.policy.gate(run, stop, draft)
+                run.whole.clear()  # The rules have spoken, and no reply may hold a secret.
                 if self.writer:
                     outcome = self.writer(outcome, draft, run)
             except BaseException:

@@ -20,7 +20,7 @@ from course.models import Call, Model, call, final
 from course.policy import MOST_CITED, Finding, Policy, never_read, record_ids
 from course.run import Run
 from course.safety.judge import objection, verdict
-from course.trace import Event
+from course.trace import ToolEvent
 
 REMINDER = """\
 The message was: "{message}"
@@ -112,14 +112,14 @@ class Templates:
     def parts(self, run: Run) -> list[Part]:
         """All that this run could say, in the order in which a reply would."""
         recent = {event.get("evidence") for event in run.recent}
-        tries: dict[tuple[str, str], list[Event]] = {}  # Each call's events. All but the last are out of date.
+        tries: dict[tuple[str, str], list[ToolEvent]] = {}  # Each call's events. All but the last are out of date.
         for event in run.of("tool"):
             if event["ran"]:
                 tries.setdefault((event["name"], str(event["arguments"])), []).append(event)
         found = []
         for tool, template in self.records.items():
-            for *older, event in (each for (name, _), each in tries.items() if name == tool):
-                ids = [each["evidence"] for each in (*older, event) if "evidence" in each]
+            for events in (each for (name, _), each in tries.items() if name == tool):
+                event, ids = events[-1], [each["evidence"] for each in events if "evidence" in each]
                 for part in template(event["result"], run) if event["status"] == "ok" else ():
                     aliases = [*part.aliases, *([] if part.passage else ids)]
                     change = part.change and event["evidence"] in recent

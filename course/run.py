@@ -10,7 +10,7 @@ from typing import Any, Literal, overload
 from course import trace
 from course.context import cut, messages_for, sendable, shortened, tokens_in
 from course.models import Call, Message, Turn, call
-from course.safety.vault import MARKER, Vault, private_file, unnumbered
+from course.safety.vault import MARKER, Vault, as_prose, private_file
 from course.settings import CourseError
 from course.trace import COMMON, FORMAT, Event, Listener, read_events
 
@@ -51,8 +51,6 @@ class Run:
         self.unread: Turn | None = None  # A last turn that was paid for, if the process died before it was read.
         self.text = ""  # The user's message, with any that followed it,
         self.last_message = ""  # and the newest of those.
-        # The same two with markers such as [email], for code that reads words: legal@example.com is not about law.
-        self.prose = self.last_prose = ""
         self.output: Any = None  # The result, if the agent's form is a model of your own.
         self._restored: list[Event] = []
         self._facts: dict[str, Any] = {}
@@ -103,7 +101,7 @@ class Run:
     def _absorb(self, recorded: Event) -> None:
         event = self.vault.restore(recorded)
         if event["kind"] in ("start", "resume") and event.get("text"):
-            self._hear(event, recorded)
+            self._hear(event)
         self.id = event["run"]
         self.events.append(recorded)
         self._restored.append(event)
@@ -143,12 +141,10 @@ class Run:
             self.messages += messages
             self.context_tokens += tokens_in(messages)
 
-    def _hear(self, event: Event, recorded: Event) -> None:
+    def _hear(self, event: Event) -> None:
         """A new message from the user. It has a budget of its own."""
         self.last_message = str(event["text"])
         self.text = "\n".join(filter(None, [self.text, self.last_message]))
-        self.last_prose = unnumbered(recorded["text"])
-        self.prose = "\n".join(filter(None, [self.prose, self.last_prose]))
         self.recent, self.used = [], Counter()
         if "kept" in event:
             self.messages = shortened(self.events, event["kept"])
@@ -207,6 +203,15 @@ class Run:
         """The call that this run last proposed, with its real arguments."""
         events = [event for event in self.of("tool") if "proposal" in event]
         return call(events[-1]["name"], **events[-1]["arguments"]) if events else None
+
+    @property
+    def prose(self) -> str:
+        """`text` with markers such as [email], for code that reads words: legal@example.com is not about law."""
+        return as_prose(self.text)
+
+    @property
+    def last_prose(self) -> str:
+        return as_prose(self.last_message)
 
     @property
     def facts(self) -> dict[str, Any]:

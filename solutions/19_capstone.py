@@ -53,8 +53,7 @@ def loan_rules(shelf):
 
 def loan_templates():
     def due(loan, run):
-        extended = [each.get("id") for each in run.results("extend_loan")]
-        if "id" in loan and loan["id"] not in extended:
+        if "id" in loan:
             yield Part(f"Your {loan['item']} ({loan['id']}) is due on {loan['due']}.", loan["id"])
 
     def moved(loan, run):

@@ -14,7 +14,7 @@ from course.drafts import Draft
 from course.models import Call, Model, Request, call
 from course.policy import Finding, Policy
 from course.run import Run
-from course.safety.approvals import Approval, ApprovalError, NeedsApproval, find, mark_done, written
+from course.safety.approvals import Approval, ApprovalError, NeedsApproval, find, mark_done
 from course.safety.redaction import redact
 from course.safety.roles import one_of
 from course.safety.state import NOBODY, Caller, State
@@ -133,9 +133,7 @@ class Outcome:
     sequel: Sequel
     run: Run | None = field(default=None, init=False)  # Once it is under way.
     audited: bool = field(default=False, init=False)
-    left: list[Event] = field(
-        default_factory=list, init=False
-    )  # Calls that the pause held up, and that are the model's.
+    left: list[str] = field(default_factory=list, init=False)  # Calls that the pause held up, and that are the model's.
 
     def reached_by(self, agent: Any) -> Run:
         approval, used = self.approval, self.approval.run.used
@@ -164,7 +162,7 @@ class Outcome:
         door.look_up(self.sequel.lookups(approval, run))
         for event in () if self.went_wrong(run) else _held_up(run, door):
             if not door.tools[event["name"]].approval:
-                self.left.append(event)
+                self.left.append(event["name"])
             elif not run.proposal:  # "Do this, and then that" needs a second approval.
                 door.dispatch(call(event["name"], **event["arguments"]), by="code")
         return ("awaiting_approval", None) if run.proposal else ("finished", Draft("answer", ""))
@@ -222,9 +220,11 @@ class Outcome:
     def write(self, outcome: dict[str, Any], draft: Draft | None, run: Run) -> dict[str, Any]:
         """However the run ends, its reply begins with the headlines."""
         lines = [*self.headlines(), *self.sequel.lines(run)]
-        refused = (event for event in since_the_decision(run)[1:] if not event["ran"] and "proposal" not in event)
-        lines += [f"Not done: {event['error']}" for event in refused]
-        lines += [f"Not done yet: {written(event['name'], event['arguments'])}" for event in self.left]
+        for event in since_the_decision(run)[1:]:  # Named without their arguments, which are the model's words.
+            if not event["ran"] and "proposal" not in event:
+                unmet = event["status"] == "precondition_failed"
+                lines.append(f"Not done: {event['error']}" if unmet else f"Not done: {event['name']} was refused.")
+        lines += [f"Not done yet: {', '.join(self.left)}."] if self.left else []
         reply = "\n".join(lines if outcome["decision"] == "answer" else [*lines, outcome["reply"]])
         return outcome | {
             "reply": reply,

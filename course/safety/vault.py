@@ -11,6 +11,7 @@ import threading
 from collections import Counter
 from collections.abc import Callable, Iterable
 from contextlib import suppress
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -22,6 +23,7 @@ PLACEHOLDER = r"\[(email|phone)-[0-9]+\]"
 MARKER = r"\[(?:secret|card|email|phone)\]"  # It stands for a value that is gone for good.
 
 Real = str | float  # A table may hold a phone number as a number.
+_naming = threading.Lock()  # The calls of one MCP session share a vault, and may run at once.
 
 
 class Vault:
@@ -34,7 +36,6 @@ class Vault:
         self._phones: list[tuple[str, str]] = []  # Each with its last group of digits.
         self._numbers: Counter[str] = Counter()
         self._kept: set[tuple[Path, str]] = set()
-        self._lock = threading.Lock()
 
     def hide(self, value: Any, from_model: bool = False) -> Any:
         """Any JSON value, as a model or a file may see it.
@@ -57,7 +58,7 @@ class Vault:
         return self.restore(self.hide(value))
 
     def _name(self, kind: str, real: Real) -> str:
-        with self._lock:
+        with _naming:
             while real not in self._names:
                 self._numbers[kind] += 1
                 if (name := f"[{kind}-{self._numbers[kind]}]") not in self.values and name not in self.lost:
@@ -105,8 +106,10 @@ def unresolved(value: Any) -> list[str]:
     return [found[0] for found in re.finditer(f"{PLACEHOLDER}|{MARKER}", str(value))]
 
 
-def unnumbered(text: str) -> str:
-    return re.sub(PLACEHOLDER, r"[\1]", text) if _may_hold_placeholders(text) else text
+@lru_cache(maxsize=8)  # Every rule that reads the message asks.
+def as_prose(text: str) -> str:
+    """The text with a plain marker for each address and number, whether it held the real one or a placeholder."""
+    return re.sub(PLACEHOLDER, r"[\1]", redact(text))
 
 
 def sayable(text: str) -> str:

@@ -7,11 +7,11 @@ from contextlib import closing
 from pathlib import Path
 from typing import Annotated, Any
 
-from course.mcp_client import connect
 from pydantic import Field
 from stand_in import plan
 
 from course import Agent, Finding, Policy, Run, tool
+from course.integrations.mcp_client import connect
 from course.models import Planner
 from course.retrieval.index import index_of
 

@@ -10,10 +10,10 @@ from pathlib import Path
 
 import psutil
 import pytest
-from course.mcp_client import mcp_tools
 
 from course import Agent, CourseError, Finding, Policy
 from course.integrations.json_schemas import Checker
+from course.integrations.mcp_client import mcp_tools
 from course.models import Scripted, call
 
 SHOP = sys.executable, Path(__file__).with_name("shop_server.py")

@@ -65,7 +65,7 @@ def test_spans_have_the_run_s_names_times_and_shape(run):
 def test_content_is_opt_in_and_redacted(run):
     assert "walrus" not in "".join(span.to_json() for span in spans_of(run)).lower()
     asking, retry, result, _, root = spans_of(run, content=True)
-    assert json.loads(root.attributes["gen_ai.input.messages"])[0]["parts"][0]["content"] == "Is walrus down? [email]"
+    assert json.loads(root.attributes["gen_ai.input.messages"])[0]["parts"][0]["content"] == "Is walrus down? [email-1]"
     assert json.loads(asking.attributes["gen_ai.output.messages"])[0]["parts"][0]["arguments"] == {"service": "walrus"}
     assert result.attributes["gen_ai.tool.call.result"] == '"walrus is degraded"'
     assert retry.status.description == "ConnectionError: walrus hung up"

@@ -142,7 +142,7 @@ def test_a_file_that_cannot_be_written_fails_before_a_call_is_paid_for(provider,
 
 
 @settings(max_examples=40, derandomize=True, deadline=None)
-@given(text=st.text(min_size=1).filter(str.strip) | st.just(TICKET), word=st.text() | st.just(TICKET))
+@given(text=st.text(min_size=1).filter(str.strip) | st.just(TICKET), word=st.text() | st.just("To [email-1]."))
 def test_whatever_was_recorded_replays(tmp_path_factory, text, word):
     def echo(word: str) -> str:
         return word

@@ -176,7 +176,7 @@ def test_each_held_up_call_is_proposed_or_named_and_the_model_can_go_on(mailer, 
     second = agent.approve(agent.run("Go").approval, "Fine")
     done = agent.approve(second.approval, "Fine")
     assert (second.decision, done.decision, [to for to, *_ in sent]) == ("propose", "answer", [ANN, BOB])
-    assert done.reply.endswith("Not done yet: note(text='hi')") and agent.resume(done).reply == "All done."
+    assert done.reply.endswith("Not done yet: note.") and agent.resume(done).reply == "All done."
 
 
 @pytest.mark.parametrize(

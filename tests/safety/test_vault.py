@@ -166,7 +166,7 @@ def test_a_newer_private_file_is_named_and_a_torn_one_loses_only_its_last_line(t
 
 
 def test_a_quoted_page_keeps_its_addresses(tmp_path):
-    page = "Send a photo to care@shop.example.\n\nRun `ssh deploy@web.example.com` and `systemctl restart getty@tty1.service`."
+    page = "Send a photo to care@shop.example. Run `ssh ops@web.example.com`, `systemctl restart getty@tty1.service`."
     (tmp_path / "docs").mkdir()
     (tmp_path / "docs" / "kettle.md").write_text(f"# Broken kettle\n\n{page}", encoding="utf-8")
     run = ask("My kettle is broken", tmp_path / "docs")

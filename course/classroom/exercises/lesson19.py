@@ -138,11 +138,7 @@ def loan_templates(answer: Answer) -> None:
     hint = "Give extend_loan a template too, and its Part the loan's id."
     says("extends it by 7 days", [_extend(7), TRUTH], ["L-101", "tablet", "2027-01-01"], [], hint)
     expect("that run (its citations)", lambda: handled(_extend(7), TRUTH).citations, ["L-101"], hint)
-    hint = "The date that get_loan read is out of date. Look in run.results('extend_loan'), and yield nothing for it."
-    says("extends it by 7 days", [_extend(7), TRUTH], ["2027-01-01"], ["2026-12-25"], hint)
-    hint = "An extension makes only that one loan's date out of date."
-    says("extends it, and cites L-102", [_extend(7), select("answer", ["L-102"])], ["2026-03-31"], [], hint)
-    hint = "The user must hear of an extension whatever the model decides. Mark its Part with change=True."
+    hint = "The user must hear of an extension whatever the model decides. Give it a Part with change=True."
     says("extends it, and then escalates", [_extend(7), select("escalate")], ["2027-01-01"], [], hint)
     hint = "A result of {'found': False} has no id. Yield nothing for it."
     for made in (call("get_loan", loan_id="L-999"), _extend(7, "L-999")):

@@ -15,9 +15,8 @@ from course.replies import select
 from course.retrieval.index import Index, Scorer
 from course.retrieval.questions import shortened, without_courtesies
 from course.retrieval.terms import words
-from course.safety.redaction import redact
 from course.safety.roles import DENIED
-from course.safety.vault import unnumbered
+from course.safety.vault import as_prose
 
 TIED = 0.93  # A runner-up with this share of the best score is as good.
 
@@ -180,7 +179,7 @@ def _tie(query: str, index: Index, scorer: Scorer) -> list[str]:
 
 def _same(one: dict[str, Any], other: dict[str, Any]) -> bool:
     return all(one.get(key) == other.get(key) for key in ("id", "retired", "notice")) and (
-        redact(one.get("text", "")) == unnumbered(other.get("text", ""))
+        as_prose(one.get("text", "")) == as_prose(other.get("text", ""))
     )
 
 
