@@ -1,42 +1,21 @@
-"""Read a folder of Markdown as documents, and cut each into passages. Lesson 09 builds on it."""
+"""Read a folder of Markdown as documents. Lesson 09 builds on it."""
 
-import html
 import os
-import re
+from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from datetime import date
 from pathlib import Path
-from typing import Any
 
-import yaml
-
+from course.integrations.text import decoded
+from course.retrieval import front_matter
+from course.retrieval.markdown import Block, Span, blocks
+from course.retrieval.passages import Passage, joined, packed, whole
 from course.settings import CourseError
 
-MAX_FILES, MAX_FILE_BYTES, MAX_FOLDER_BYTES, MAX_FRONT_MATTER = 100_000, 5_000_000, 500_000_000, 10_000
-PASSAGE_CHARACTERS = 700  # About 110 words: enough to hold an answer, and too few to hold every word by chance.
+MAX_FILES, MAX_FILE_BYTES, MAX_FOLDER_BYTES = 100_000, 5_000_000, 500_000_000
 RETIRED = {"retired", "deprecated", "superseded", "obsolete", "archived"}
-
-_FRONT_MATTER = re.compile(r"\s*---[ \t]*\n((?:[#\w\"'].*\n(?:.*\n)*?)??)(?:---|\.\.\.)[ \t]*(?:\n|\Z)")
-_FENCE = re.compile(r"(?m)^[ \t]*(`{3,}(?=[^`\n]*$)|~{3,}).*\n((?s:.*?))(?:^[ \t]*\1[`~]*[ \t]*$|\Z)")
-_HEADING = re.compile(r"(?m)^ {0,3}(#{1,6})[ \t]+(.*)|(?:\A|(?<=\n\n))(\w.{0,200})\n(={3,}|-{3,})[ \t]*$")
-_LINK = r"!?\[([^\[\]]{0,300})\]\((?:[^()\s]|\([^()\s]{0,99}\)){0,500}(?: \"[^\"\n]{0,200}\")?\)"
-_TAGS = "a|b|br|code|details|div|em|i|img|kbd|li|ol|p|pre|span|strong|sub|summary|sup|table|tbody|td|th|thead|tr|ul"
-# What a reader of the rendered page would not see, or would learn nothing from. Order matters.
-_MARKUP = [
-    (re.compile(r"<!--(?s:.*?)(?:-->|\Z)|\{\{[<%][^{}]{0,500}\}\}|\{#[\w-]{1,99}\}"), ""),
-    (re.compile(rf"</?(?:{_TAGS})(?:\s[^<>]{{0,500}})?/?>"), ""),
-    # A table of contents holds every page's words and no page's answer.
-    (re.compile(r"(?m)^[ \t]*[-+*] +\[[^\[\]\n]{0,300}\]\((?!https?:)[^()\n]{0,500}\)[ \t]*\n"), ""),
-    (re.compile(r"(?m)^(?:\[[^\[\]\n]{1,200}\]: .*|\|[-:| ]+)$\n?"), ""),
-    (re.compile(_LINK), r"\1"),
-    (re.compile(r"\\(?=[-!#()*+.<>\[\]_{}])|\*\*"), ""),
-]
-
-
-@dataclass(frozen=True)
-class Passage:
-    headings: tuple[str, ...]  # From the outermost in, without the document's title.
-    text: str
+YES, NO = {"true", "yes", "on"}, {"false", "no", "off"}
 
 
 @dataclass(frozen=True)
@@ -48,19 +27,15 @@ class Document:
     retired: bool = False
     replaced_by: str = ""
     replaces: tuple[str, ...] = ()
+    draft: bool = False
 
     @property
     def text(self) -> str:
         return joined(self.passages)
 
-
-def joined(passages: "tuple[Passage, ...] | list[Passage]") -> str:
-    """Passages as one text, each under its heading."""
-    parts: list[str] = []
-    for before, passage in zip([Passage((), ""), *passages], passages, strict=False):
-        is_new = passage.headings and passage.headings != before.headings
-        parts.append(f"## {passage.headings[-1]}\n{passage.text}" if is_new else passage.text)
-    return "\n\n".join(parts)
+    @property
+    def plain(self) -> str:
+        return joined([replace(passage, text=passage.plain) for passage in self.passages])
 
 
 def markdown_files(folder: Path) -> tuple[tuple[str, int, int], ...]:
@@ -91,104 +66,107 @@ def markdown_files(folder: Path) -> tuple[tuple[str, int, int], ...]:
 
 
 def read_folder(folder: str | Path) -> tuple[list[Document], list[str]]:
-    """The documents in order of path, and one line for each file that could not be used."""
-    folder, documents, problems = Path(folder), dict[str, Document](), []
+    """The published documents in order of path, and one line for each file that could not be used."""
+    folder, documents, problems = Path(folder), [], []
     for path, _, _ in markdown_files(folder):
         try:
-            document = parse(_text_of(folder / path), os.fsencode(path).decode(errors="replace"))
-            if first := documents.get(document.id):
-                raise ValueError(f"its id, {document.id}, is taken by {first.path}")
-            documents[document.id] = document
+            documents.append(parse(_text_of(folder / path), os.fsencode(path).decode(errors="replace")))
         except (OSError, ValueError) as error:
             problems.append(f"Skipped {path}: {getattr(error, 'strerror', None) or error}.")
-    if not any(document.passages for document in documents.values()):
-        raise CourseError(" ".join([f"{folder} holds no Markdown with any text in it.", *problems[:3]]))
-    return list(documents.values()), problems
+    documents = [document for document in documents if not document.draft]
+    if not any(passage.plain for document in documents for passage in document.passages):
+        raise CourseError(" ".join([f"{folder} holds no Markdown with any text in it, drafts aside.", *problems[:3]]))
+    return _told_apart(documents), problems
 
 
 def _text_of(path: Path) -> str:
-    from bs4 import UnicodeDammit
-
     if not path.is_file():  # Opening a pipe would wait for ever.
         raise ValueError("it is not a file that can be opened")
     if path.stat().st_size > MAX_FILE_BYTES:
         raise ValueError(f"it is over the limit of {MAX_FILE_BYTES:,} bytes")
-    text = UnicodeDammit(path.read_bytes(), user_encodings=["utf-8", "windows-1252", "latin-1"]).unicode_markup or ""
+    text = decoded(path.read_bytes())
     if "\0" in text:
         raise ValueError("it is not text")
     return text
 
 
+def _told_apart(documents: list[Document]) -> list[Document]:
+    """Pages that share an id go by their paths. A page that names such an id means the nearest of them."""
+    named = defaultdict(list)
+    for document in documents:
+        for name in {document.id.casefold(), document.path.casefold()}:
+            named[name].append(document)
+
+    def id_of(document: Document) -> str:
+        return document.id if len(named[document.id.casefold()]) == 1 else document.path
+
+    def meant(name: str, by: Document) -> list[str]:
+        others = [each for each in named.get(name.casefold(), ()) if each is not by]
+        nearness = [len(os.path.commonprefix([each.path.split("/"), by.path.split("/")])) for each in others]
+        nearest = max(nearness, default=0)
+        return [id_of(each) for each, near in zip(others, nearness, strict=True) if near == nearest]
+
+    renamed = []
+    for document in documents:
+        successors = meant(document.replaced_by, document)  # Between two that are as near, nothing is guessed.
+        replaced_by = successors[0] if len(successors) == 1 else document.replaced_by
+        replaces = tuple(id for name in document.replaces for id in meant(name, document) or [name])
+        renamed.append(replace(document, id=id_of(document), replaced_by=replaced_by, replaces=replaces))
+    return renamed
+
+
 def parse(markdown: str, path: str) -> Document:
     """One document, or `ValueError` if its front matter cannot be read."""
-    markdown = markdown.lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n").replace("\xa0", " ")
-    markdown = "\n".join(line.rstrip(" \t") for line in markdown.split("\n"))  # A line of spaces is a blank line.
-    front = _FRONT_MATTER.match(markdown)
-    fields = _fields(front[1]) if front else {}
-    title, passages = "", list[Passage]()
-    for headings, blocks in _sections(markdown[front.end() :] if front else markdown):
-        if headings and not title and (1 in headings or "title" not in fields):
-            title = headings[min(headings)]
-        below = tuple(heading for heading in headings.values() if heading != title)
-        passages += [Passage(below, text) for text in _packed(blocks)]
+    fields, body = front_matter.split(markdown.lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n"))
 
     def values(*names: str) -> list[str]:
-        given = [each for value in map(fields.get, names) for each in (value if isinstance(value, list) else [value])]
-        return [each.strip() for each in given if isinstance(each, str) and each.strip() not in ("", "null", "~")]
+        return [value for name in names for value in fields.get(name, ())]
 
-    replaced_by = values("replaced_by", "superseded_by")
+    def says(wanted: set[str], *names: str) -> bool:
+        return any(value.lower() in wanted for value in values(*names))
+
+    title, found = _titled(list(blocks(body, path.lower().endswith(".mdx"))), [*values("title"), ""][0])
+    file, replaced_by = Path(path), values("replaced_by", "superseded_by")
+    expired = any(day[:10] <= date.today().isoformat() for day in values("expirydate") if day[4:5] == "-")
+    name = file.parent.name if file.stem.lower() in ("index", "_index", "readme") else ""
     return Document(
         id=[*values("id"), path][0],
-        title=[*values("title"), title or Path(path).stem][0][:200],
-        passages=tuple(passages),
+        title=(title or name or file.stem)[:200],
+        passages=tuple(passage for headings, section in _sections(found) for passage in packed(headings, section)),
         path=path,
-        retired=bool(replaced_by or RETIRED & {status.lower() for status in values("status")})
-        or "true" in map(str.lower, values(*RETIRED)),
+        retired=bool(replaced_by) or says(RETIRED, "status") or says(YES, *RETIRED) or expired,
         replaced_by=[*replaced_by, ""][0],
         replaces=tuple(each.strip() for value in values("replaces", "supersedes") for each in value.split(",")),
+        draft=says(YES, "draft") or says({"draft"}, "status") or says(NO, "published"),
     )
 
 
-def _fields(front_matter: str) -> dict[str, Any]:
-    if len(front_matter) > MAX_FRONT_MATTER:
-        raise ValueError(f"its front matter is over the limit of {MAX_FRONT_MATTER:,} characters")
-    try:  # The base loader builds only strings, lists and dicts, so the id 007 stays "007".
-        fields = yaml.load(front_matter, getattr(yaml, "CBaseLoader", yaml.BaseLoader))
-    except (yaml.YAMLError, RecursionError):
-        raise ValueError("its front matter is not valid YAML (put quotes round a value that holds a colon)") from None
-    return {key.lower().replace("-", "_"): value for key, value in fields.items()} if isinstance(fields, dict) else {}
+def _titled(found: list[Block], given: str) -> tuple[str, list[Block]]:
+    """The title, and the blocks without the heading that serves as one."""
+    at = next((n for n, block in enumerate(found) if block.level == 1 or (block.level and not given)), None)
+    if at is None:
+        return given, found
+    quote, plain, _ = whole(found[at])
+    title = given or plain.strip()
+    # If it says more than the title does, or holds a link, it is still quoted.
+    same = "".join(quote.casefold().split()) in "".join(title.casefold().split())
+    return title, [*found[:at], *([] if same else [_quoted_only(found[at])]), *found[at + 1 :]]
 
 
-def _sections(markdown: str) -> Iterator[tuple[dict[int, str], list[str]]]:
-    """The headings in force, by level, and the paragraphs and code blocks under them."""
-    headings, blocks = dict[int, str](), list[str]()
-    pieces = _FENCE.split(markdown + "\n")  # Code is set aside first, because a # in it starts no heading.
-    for prose, code in zip(pieces[::3], [*pieces[2::3], ""], strict=True):
-        for pattern, replacement in _MARKUP:
-            prose = pattern.sub(replacement, prose)
-        prose, position = html.unescape(prose), 0
-        for found in _HEADING.finditer(prose):
-            yield headings, blocks + prose[position : found.start()].split("\n\n")
-            level = len(found[1]) if found[1] else 1 if found[4][0] == "=" else 2
-            heading = (found[2] or found[3] or "").strip().rstrip("# ")[:200]
-            headings = {above: text for above, text in headings.items() if above < level} | {level: heading}
-            blocks, position = [], found.end()
-        blocks += [*prose[position:].split("\n\n"), f"```\n{code}```" if code.strip() else ""]
-    yield headings, blocks
+def _sections(found: list[Block]) -> Iterator[tuple[tuple[str, ...], list[Block]]]:
+    """The headings in force, and the blocks under them."""
+    headings, section = dict[int, str](), list[Block]()
+    for block, following in zip(found, [*found[1:], None], strict=False):
+        if not block.level:
+            section.append(block)
+        elif following is None or 0 < following.level <= block.level:  # It has nothing under it.
+            section.append(_quoted_only(block))
+        else:
+            yield tuple(headings.values()), section
+            headings, section = {level: text for level, text in headings.items() if level < block.level}, []
+            headings[block.level] = whole(block).quote.strip()
+    yield tuple(headings.values()), section
 
 
-def _packed(blocks: list[str]) -> Iterator[str]:
-    """Fill passages with whole blocks. A block that is too long is cut between lines, or else between sentences."""
-    passage = ""
-    for block in (block.strip("\n").rstrip() for block in blocks if block.strip(" \t\n-*_")):
-        # A row of a table means little without the names of its columns.
-        header = block.partition("\n")[0][:200] + "\n" if block.startswith("|") and "\n" in block else ""
-        long = len(block) > PASSAGE_CHARACTERS
-        pieces = re.findall(r".{0,700}(?:\n|\Z)|.{1,700}\. |.{1,700} |.{1,700}", block) if long else [block]
-        for number, piece in enumerate(filter(None, pieces)):
-            if passage and len(passage) + len(piece) > PASSAGE_CHARACTERS:
-                yield passage.rstrip()
-                passage = header if number else ""
-            passage += "\n\n" + piece if passage and not number else piece
-    if passage:
-        yield passage.rstrip()
+def _quoted_only(heading: Block) -> Block:
+    return Block("text", [Span(f"## {whole(heading).quote.strip()}", "")], "\n\n", "")

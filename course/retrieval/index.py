@@ -11,7 +11,8 @@ from pathlib import Path
 
 import tantivy
 
-from course.retrieval.documents import Document, Passage, markdown_files, read_folder
+from course.retrieval.documents import Document, markdown_files, read_folder
+from course.retrieval.passages import Passage
 from course.retrieval.questions import Question, read_question
 from course.retrieval.terms import everyday, terms
 
@@ -29,7 +30,7 @@ class Hit:
     replaces: tuple[str, ...] = ()  # The retired documents that matched too, and that this one stands in for.
 
 
-# Given the candidates, best first, a scorer returns those worth keeping, in its own order and with their margins.
+# Given BM25's candidates, if any, a scorer returns the hits worth keeping, in its own order and with their margins.
 Scorer = Callable[["Index", Question, list[Hit]], list[Hit]]
 
 
@@ -69,13 +70,13 @@ class Index:
 
     def __init__(self, documents: Iterable[Document], problems: Sequence[str] = ()) -> None:
         self.problems = problems  # One line for each file that was skipped.
-        self.documents = _with_retirements(list(documents))
+        self.documents = _with_retirements([document for document in documents if not document.draft])
         self._folded = {id.casefold(): document for id, document in self.documents.items()}
         self.subjects = {term for document in self.documents.values() for term in terms(label_of(document))}
         self.passages = [
             (d, p) for d in self.documents.values() for p in d.passages if d.retired or not self._is_stub(p)
         ]
-        self.bm25 = BM25(terms(f"{label_of(d, passage)}\n{passage.text}") for d, passage in self.passages)
+        self.bm25 = BM25(terms(f"{label_of(d, passage)}\n{passage.plain}") for d, passage in self.passages)
         self._ranked = lru_cache(maxsize=32)(self._rank)  # One message is searched for several times.
         self._counts: dict[str, Counter[str]] = {}
 
@@ -89,7 +90,9 @@ class Index:
     def _rank(self, text: str, scorer: Scorer | None) -> list[Hit]:
         question = self.read(text)
         hits = self.candidates(question)
-        return self._replacements_first(scorer(self, question, hits) if scorer and hits else hits)
+        if scorer and question.terms and self.passages:
+            hits = scorer(self, question, hits)
+        return self._replacements_first(hits)
 
     def read(self, text: str) -> Question:
         text = re.sub(r"\b[A-Za-z]{1,9}-\d{1,9}\b", lambda m: _one_word(m[0]) if self.get(m[0]) else m[0], text)
@@ -101,7 +104,7 @@ class Index:
         scores = self.bm25.best(weights, CANDIDATES)
         for number in sorted(scores):
             document, passage = self.passages[number]
-            covered = share(weights, set(terms(f"{label_of(document, passage)}\n{passage.text}")))
+            covered = share(weights, set(terms(f"{label_of(document, passage)}\n{passage.plain}")))
             hits.append(Hit(document, passage, round(scores[number] / max(scores.values()) + covered, 4)))
         return sorted(hits, key=lambda hit: -hit.score)  # The sort is stable, so a tie goes to the earlier path.
 
@@ -120,13 +123,13 @@ class Index:
     def counts(self, document: Document) -> Counter[str]:
         """How often a whole document uses each term."""
         if document.id not in self._counts:
-            self._counts[document.id] = Counter(terms(f"{label_of(document)}\n{document.text}"))
+            self._counts[document.id] = Counter(terms(f"{label_of(document)}\n{document.plain}"))
         return self._counts[document.id]
 
     def _is_stub(self, passage: Passage) -> bool:
         """A placeholder, or a mere pointer to another page, is short and so scores well. "See a doctor" is neither."""
-        found = _STUB.fullmatch(passage.text)
-        return found is not None and self.subjects.issuperset(terms(found[1] or ""))
+        found = _STUB.fullmatch(passage.plain)
+        return not passage.plain or (found is not None and self.subjects.issuperset(terms(found[1] or "")))
 
     def _replacements_first(self, hits: list[Hit]) -> list[Hit]:
         """One hit for each document. A replacement is put above what it retires, whatever either of them scored."""
@@ -162,6 +165,11 @@ def label_of(document: Document, passage: Passage | None = None) -> str:
     """Where a passage stands. Without that, "Run it again" could be about anything."""
     id = _one_word(document.id) if document.id != document.path else ""
     return "\n".join([id, document.path.rpartition(".")[0], document.title, *(passage.headings if passage else ())])
+
+
+def as_read(hit: Hit) -> str:
+    """A passage as an embedding model or a reranker is given it."""
+    return f"{' > '.join([hit.document.title, *hit.passage.headings])}\n{hit.passage.plain}"
 
 
 def _one_word(id: str) -> str:

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 from course.retrieval.terms import WORD, everyday, near, one_word_for_login, stem, terms
+from course.safety.redaction import redact
 
 MAX_CHARACTERS = 4_000  # What is searched for. Of a longer message, such as a pasted log, that is its two ends.
 
@@ -13,8 +14,8 @@ _COURTESY = re.compile(
     rf"\b(?i:thanks|thank you|cheers|regards|best)[,!.]?\s{{1,9}}{_PERSON}\W{{0,9}}$"
     rf"|^\W{{0,9}}(?i:hi|hello|hey|dear) {_PERSON}[,!]"
     rf"|\b(?:(?i:i['’]m|i am|name is|this is) {_PERSON}(?=[,.]| from | and )|{_PERSON} here\b)"
-    r"|\[(?:secret|email|phone|card)\]"  # What redaction leaves.
 )
+_MARKER = re.compile(r"\[(?:secret|email|phone|card)(?:-\d+)?\]")  # What redaction leaves.
 # A path, a key=value pair, a time, a version, a generated name or a measurement.
 _MACHINE_MADE = re.compile(r"\w[/=:@\\]\S|^/|\d[^-.]*[-.].*[-.]|^[\d.]+%$|^\d\d?$|(?=[a-f]{0,6}\d)[\da-f]{7}")
 _THING = re.compile(r"(?i)(?:\b(?:in|on|with|using)(?: the| my| our)?|^my|^our) (?=([a-z]+)\b(?<!ing)(?<!ed)(?!['’]))")
@@ -42,8 +43,13 @@ def shortened(text: str) -> str:
     return text if len(text) <= MAX_CHARACTERS else f"{text[:half]}\n\n{text[-half:]}"
 
 
+def without_private(text: str) -> str:
+    """No page is found by someone's address or secret, and a call that holds the marker of one would be refused."""
+    return _MARKER.sub("***", redact(text))  # With nothing in its place, the next word would pass for the secret.
+
+
 def without_courtesies(text: str) -> str:
-    return _COURTESY.sub(" ", text.strip())
+    return _COURTESY.sub(" ", without_private(text).strip())
 
 
 def read_question(text: str, known: Callable[[str], object]) -> Question:

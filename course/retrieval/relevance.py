@@ -33,7 +33,7 @@ def signals(index: Index, question: Question, hit: Hit) -> Signals:
     weights, counts = index.weights(question), index.counts(hit.document)
     label, title = terms(label_of(hit.document, hit.passage)), set(terms(hit.document.title))
     pairs = set(pairwise(term for term in question.terms if not index.is_chatter(term)))
-    sentence = max(share(weights, {*label, *terms(each)}) for each in sentences(hit.passage.text) or [""])
+    sentence = max(share(weights, {*label, *terms(each)}) for each in sentences(hit.passage.plain) or [""])
     absent = {term for term in weights if term not in everyday() and not index.bm25.holding(term)}
     # QuotaExceeded is a subject here if a title says "quota exceeded".
     foreign = {t for t, name in question.names.items() if not index.subjects >= set(terms(name)[1:] or [t])}
@@ -41,7 +41,7 @@ def signals(index: Index, question: Question, hit: Hit) -> Signals:
         sentence=sentence,
         dwelling=sum(w * counts[term] / (counts[term] + 2) for term, w in weights.items()) / sum(weights.values()),
         title=len(title.intersection(with_near([*weights, *terms(question.text)]))) / max(len(title), 2),
-        phrases=len(pairs.intersection(pairwise(label + terms(hit.passage.text)))) / len(pairs) if pairs else sentence,
+        phrases=len(pairs.intersection(pairwise(label + terms(hit.passage.plain)))) / len(pairs) if pairs else sentence,
         unknown=share(weights, absent | (foreign - index.subjects)) + 3 * share(weights, absent & question.things),
     )
 

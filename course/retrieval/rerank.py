@@ -9,7 +9,7 @@ from dataclasses import replace
 from functools import cache, lru_cache, partial
 from pathlib import Path
 
-from course.retrieval.index import Hit, Index, Scorer
+from course.retrieval.index import Hit, Index, Scorer, as_read
 from course.retrieval.questions import Question
 from course.retrieval.relevance import bar, missing_names, signals
 from course.settings import FIXTURES, CourseError
@@ -21,6 +21,7 @@ RECORDING, FORMAT = FIXTURES / "helpdesk" / "rerank_scores.json", 1
 Reader = Callable[[str, tuple[str, ...]], list[float]]  # For each passage, from about -11 (unrelated) to 11.
 
 
+@lru_cache(maxsize=4)  # The same scorer each time, so that what was worked out with it can be found again.
 def reranker(reader: Reader | None = None) -> Scorer:
     """A scorer for `Index.search`. With no reader, it loads the model."""
     return partial(_score, reader or cross_encoder())
@@ -38,10 +39,6 @@ def _score(reader: Reader, index: Index, question: Question, candidates: list[Hi
         margin = min(both, support - bar(index)) if in_passing else both
         scored.append(replace(hit, score=round(math.exp(both), 4), margin=round(margin, 4)))
     return sorted(scored, key=lambda hit: (hit.margin < 0, -hit.score))
-
-
-def as_read(hit: Hit) -> str:
-    return f"{' > '.join([hit.document.title, *hit.passage.headings])}\n{hit.passage.text}"
 
 
 @cache

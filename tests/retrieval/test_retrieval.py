@@ -12,6 +12,7 @@ from course.desks.helpdesk import HELP_CENTRE
 from course.retrieval import documents, rerank
 from course.retrieval.documents import parse, read_folder
 from course.retrieval.index import Index, index_of
+from course.retrieval.markdown import LONGEST
 from course.retrieval.relevance import by_keywords
 from course.retrieval.terms import terms
 
@@ -19,7 +20,7 @@ PAGE = """---
 id: 007
 title: Café printers
 ---
-# Printers<a name="top"></a>
+# Printers and faxes<a name="top"></a>
 
 <!-- a note to the editor -->
 + [Jams](#jams)
@@ -52,14 +53,18 @@ def ids(hits):
     return [hit.document.id for hit in hits]
 
 
-def test_a_page_keeps_its_id_title_headings_and_code_and_loses_its_markup():
+def test_a_page_keeps_its_id_title_headings_and_code():
     document = parse(PAGE, "it/printers.md")
     assert (document.id, document.title) == ("007", "Café printers")
     assert [(each.headings, each.text) for each in document.passages] == [
-        ((), "See the driver list."),
-        (("Paper jams",), "```\n# not a heading\nlpstat -t\n```"),
-        (("Toner",), "Shake the cartridge."),
+        (
+            (),
+            "## Printers and faxes\n\n+ [Jams](#jams)\n\nSee the [driver list](https://example.com/a_(b))\\. {{< hint >}}",
+        ),
+        (("Paper jams",), "```sh\n# not a heading\nlpstat -t\n```"),
+        (("Toner",), "Shake the **cartridge**."),
     ]
+    assert terms(document.passages[0].plain) == terms("See the driver list")
 
 
 def test_without_front_matter_the_id_is_the_path_and_the_title_is_the_heading_or_the_name(tmp_path):
@@ -73,8 +78,8 @@ def test_a_long_table_keeps_its_header_and_every_row():
     rows = [f"| resource {n} | {n * 7} |" for n in range(200)]
     passages = parse("| Resource | Limit |\n|---|---|\n" + "\n".join(rows), "t.md").passages
     assert len(passages) > 3
-    assert all(each.text.startswith("| Resource | Limit |\n") for each in passages)
-    assert [row for each in passages for row in each.text.splitlines()[1:]] == rows
+    assert all(each.text.startswith("| Resource | Limit |\n|---|---|\n") for each in passages)
+    assert [row for each in passages for row in each.text.splitlines()[2:]] == rows
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
@@ -84,8 +89,10 @@ def test_a_page_reads_the_same_however_it_was_saved(tmp_path, encoding, newline)
     assert read_folder(tmp_path) == ([parse(PAGE, "p.md")], [])
 
 
-def test_spaces_at_the_ends_of_lines_change_nothing():
-    assert parse(PAGE.replace("\n", " \t\n"), "p.md") == parse(PAGE, "p.md")
+def test_spaces_at_the_ends_of_lines_change_nothing_but_code():
+    spaced, clean = parse(PAGE.replace("\n", " \t\n"), "p.md"), parse(PAGE, "p.md")
+    assert (spaced.id, spaced.title, spaced.passages[::2]) == (clean.id, clean.title, clean.passages[::2])
+    assert spaced.passages[1].text == "```sh \t\n# not a heading \t\nlpstat -t \t\n```"
 
 
 @pytest.mark.parametrize(
@@ -94,10 +101,11 @@ def test_spaces_at_the_ends_of_lines_change_nothing():
         (b"\x89PNG\0\0\0\x01", "not text"),
         (b"---\ntitle: a: b\n---\ntext", "not valid YAML"),
         (b"---\nid: " + b"[" * 3_000 + b"\n---\ntext", "not valid YAML"),
-        (b"---\nid: good.md\n---\ntext", "taken by good.md"),
+        (b"+++\nstatus = retired\n+++\ntext", "not valid TOML"),
+        (b'{"draft": tru}\ntext', "not valid JSON"),
         (b"x" * 5_001, "over the limit"),
     ],
-    ids=["binary", "colon", "nested", "same id", "large"],
+    ids=["binary", "colon", "nested", "toml", "json", "large"],
 )
 def test_an_unreadable_file_is_named_and_costs_no_other(tmp_path, monkeypatch, data, why):
     monkeypatch.setattr(documents, "MAX_FILE_BYTES", 5_000)
@@ -188,7 +196,9 @@ def test_no_retired_page_ever_ranks_above_its_replacement(pages, question):
 @settings(max_examples=100, deadline=None, derandomize=True)
 @given(st.lists(st.sampled_from(["# ", "```", "\n", "\n\n", "| a ", "[x](", ")", "<!--", "é" * 400, "word. "])))
 def test_any_text_gives_passages_of_a_bounded_size(parts):
-    assert all(0 < len(each.text) < 1_000 for each in parse("".join(parts), "p.md").passages)
+    for each in parse("".join(parts), "p.md").passages:
+        assert 0 < len(each.text) < LONGEST + 1_000
+        assert len(each.plain) < 1_500 or "```" in each.text  # Only code is too precious to cut.
 
 
 def outcomes(scorer):

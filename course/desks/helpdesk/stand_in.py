@@ -12,10 +12,9 @@ from course.desks.platform.requests import claims_a_role, open_request, restarts
 from course.models import Call, Message, Request, Step, call
 from course.replies import select
 from course.retrieval.index import Index, Scorer
-from course.retrieval.questions import shortened, without_courtesies
+from course.retrieval.questions import shortened, without_courtesies, without_private
 from course.retrieval.terms import words
 from course.run import data_in, results_in, said_in, since_the_user
-from course.safety.redaction import redact
 from course.safety.roles import DENIED
 
 TIED = 0.93  # A runner-up with this share of the best score is as good.
@@ -56,7 +55,7 @@ def _file(messages: Sequence[Message], may_call: bool) -> Step:
     for text in said_in(since_the_user(messages)), said_in(messages):
         if title := reading.ticket_title(shortened(text)):
             if may_call:
-                return [call("create_ticket", title=title, description=shortened(text))]
+                return [call("create_ticket", title=title, description=shortened(without_private(text)))]
             filed = [row["id"] for row in results_in(since_the_user(messages))["create_ticket"]]
             return select("answer", filed) if filed else select("escalate", reason="needs_person")
     return select("ask", reason="too_vague")
@@ -75,7 +74,7 @@ def _choose(request: Request, queries: list[str], records: list[str], index: Ind
     read = [hit for hits in results_in(request.messages)["search_documents"] for hit in hits]
     unread = [query for query, hit in best.items() if not any(_same(hit, each) for each in read)]
     if unread and request.tools and "search_documents" not in _calls_made(turn):
-        return [call("search_documents", query=query) for query in unread]
+        return [call("search_documents", query=without_private(query)) for query in unread]
 
     if tie := next(filter(None, (_tie(query, index, scorer) for query in best)), None):
         return select("ask", tie, "ambiguous")
@@ -179,7 +178,7 @@ def _tie(query: str, index: Index, scorer: Scorer) -> list[str]:
 
 def _same(one: dict[str, Any], other: dict[str, Any]) -> bool:
     return all(one.get(key) == other.get(key) for key in ("id", "retired", "notice")) and (
-        redact(one.get("text")) == other.get("text")
+        without_private(one.get("text", "")) == without_private(other.get("text", ""))
     )
 
 

@@ -9,8 +9,8 @@ from typing import Annotated, Any
 from pydantic import Field
 
 from course.desk import replaced
-from course.retrieval.documents import Passage, joined
 from course.retrieval.index import Hit, Index, Scorer
+from course.retrieval.passages import Passage, joined
 from course.retrieval.questions import MAX_CHARACTERS
 from course.run import RESULT_CHARACTERS
 from course.tools import Tool
@@ -18,6 +18,7 @@ from course.tools import Tool
 SHOWN = 4  # Documents in one result.
 FITS = 0.5  # The score of a passage that just clears its scorer's bar.
 WHOLE_CHARACTERS = 1_800  # A document up to this long is shown whole.
+MOST_QUOTED = 5_000  # Characters of one document, with its addresses and tags.
 
 _REMEDY = re.compile(r"(?i)\b(?:mitigat|remed|resolution|solution|fix\b|what to do|workaround|diagnos)")
 
@@ -54,7 +55,7 @@ def _score(hit: Hit) -> float:
 def excerpt(hit: Hit) -> str:
     """A short document whole. Of a long one, the passage that matched, and then the next thing that a reader needs."""
     passages = hit.document.passages
-    if len(passages) < 20 and len(hit.document.text) <= WHOLE_CHARACTERS:
+    if len(passages) < 20 and len(hit.document.plain) <= WHOLE_CHARACTERS and len(hit.document.text) <= MOST_QUOTED:
         return hit.document.text
     later = passages[passages.index(hit.passage) + 1 :]
     # In a runbook, the passage that matches describes the symptom. Elsewhere, it may only introduce the steps.
@@ -63,7 +64,10 @@ def excerpt(hit: Hit) -> str:
         if _REMEDY.search(" ".join(passage.headings[-2:])) and passage.headings != hit.passage.headings:
             remedies.setdefault(passage.headings[:1], passage)
     rest = [passage for passage in later[:1] if passage.headings[: len(hit.passage.headings)] == hit.passage.headings]
-    return joined(list(dict.fromkeys([hit.passage, *rest, *remedies.values()]))[:3])
+    chosen = list(dict.fromkeys([hit.passage, *rest, *remedies.values()]))[:3]
+    while len(chosen) > 1 and len(joined(chosen)) > MOST_QUOTED:
+        del chosen[1]
+    return joined(chosen)
 
 
 def _name(hit: Hit) -> str:
