@@ -1,6 +1,6 @@
 """How well does the help desk answer from a folder of Markdown, and how well does it refuse?
 
-    python benchmarks/retrieval.py FOLDER QUESTIONS.jsonl [--rerank] [--misses]
+    python benchmarks/retrieval.py FOLDER QUESTIONS.jsonl [--meaning [MODEL]] [--rerank] [--misses]
 
 Each line of QUESTIONS is {"text": ..., "document": ...}. The document is an id, a list of ids of which any will do, or
 null when the folder holds no answer. No language model is called.
@@ -15,10 +15,9 @@ import time
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from course.desks.helpdesk import ask
+from course.desks.helpdesk import ask, scorer_for
 from course.evals import wilson
-from course.retrieval.index import Index, Scorer, index_of
-from course.retrieval.relevance import by_keywords
+from course.retrieval.index import Index, index_of
 from course.retrieval.terms import terms
 
 
@@ -54,6 +53,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("folder", type=Path)
     parser.add_argument("questions", type=Path)
+    parser.add_argument("--meaning", nargs="?", const=True, default=False, metavar="MODEL", help="use embeddings")
     parser.add_argument("--rerank", action="store_true", help="use the cross-encoder")
     parser.add_argument("--threshold", type=float, default=10.0, help="the score under which plain BM25 refuses")
     parser.add_argument("--misses", action="store_true", help="list the questions that the desk got wrong")
@@ -75,11 +75,7 @@ def main() -> None:
     cited = [ranking if score >= options.threshold else [] for ranking, score in plain]
     report(f"plain BM25, refusing under {options.threshold}", rights, [ranking for ranking, _ in plain], cited)
 
-    scorer: Scorer = by_keywords
-    if options.rerank:
-        from course.retrieval.rerank import reranker
-
-        scorer = reranker()
+    scorer = scorer_for(index, options.rerank, options.meaning)
     rankings, seconds = [], []
     for text in texts:
         began = time.perf_counter()
@@ -91,7 +87,7 @@ def main() -> None:
     cited = [ids if run.decision == "answer" else [] for run, ids in zip(runs, cited, strict=True)]
     # A draft that the gate stopped is neither an answer nor a refusal.
     cited = [["(escalated)"] if run.decision == "escalate" else ids for run, ids in zip(runs, cited, strict=True)]
-    report("course ask" + " --rerank" * options.rerank, rights, rankings, cited)
+    report("course ask" + " --meaning" * bool(options.meaning) + " --rerank" * options.rerank, rights, rankings, cited)
     print(f"  one search    {statistics.median(seconds) * 1000:,.1f} ms (median)")
     for text, right, run, ids in zip(texts, rights, runs, cited, strict=True):
         if options.misses and (not right.intersection(ids[:3]) if right else ids):

@@ -22,6 +22,8 @@ def ask(
     text: Text = None,
     docs: Annotated[Path | None, typer.Option(metavar="DIR", help="Answer from this folder of Markdown.")] = None,
     rerank: Annotated[bool, typer.Option("--rerank", help="Score passages with a model (the rerank extra).")] = False,
+    meaning: Annotated[bool, typer.Option("--meaning", help="Search by meaning too (the meaning extra).")] = False,
+    embedder: Annotated[str, typer.Option(metavar="M", help="The same, with this model: a name or a folder.")] = "",
     user: Annotated[str | None, typer.Option(metavar="U", help="Who is asking, unless their row says.")] = None,
     role: Annotated[str | None, typer.Option(metavar="R", help="employee (default) or sre, if no row says.")] = None,
     file: File = None,
@@ -30,9 +32,10 @@ def ask(
     as_json: Json = False,
 ) -> None:
     """Answer an employee's question from the documents, or refuse."""
-    from course.desks.helpdesk import ask
+    from course.desks import helpdesk
     from course.retrieval.index import index_of
 
+    ask = partial(helpdesk.ask, meaning=embedder or meaning)
     index = None if docs is None else index_of(docs)
     for problem in index.problems if index else ():
         complain(problem)
@@ -47,6 +50,7 @@ def ask(
     show = partial(show_result, own_words=own_words)
     if earlier:
         given = {"docs": index, "rerank": rerank, "user": user, "role": role, "own_words": own_words}
+        given["meaning"] = embedder or meaning
         serve_follow_up("helpdesk", earlier, text, file, as_json, show, **given)
     else:
         serve(desk, text, file, as_json, show)

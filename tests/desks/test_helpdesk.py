@@ -309,3 +309,11 @@ def test_an_answer_names_the_other_pages_that_fit_and_quotes_only_its_own():
     assert "See also: HC-101 (Connect to the VPN)" in run.reply
     assert run.citations == ["HC-102"] and "Software Centre" not in run.reply
     assert "See also" not in ask("The VPN will not connect", model=Scripted([select("refuse")])).reply
+
+
+@pytest.mark.parametrize("private", ["kim@example.com", "[email-1]", "[phone-2]", "[secret]", "password: hunter2x"])
+def test_no_search_holds_a_private_value_or_its_marker(private):
+    run = ask(f"How do I roll back a deploy? {private} Also, how do I reset my password?")
+    queries = [event["arguments"]["query"] for event in run.of("tool") if event["name"] == "search_documents"]
+    assert run.citations == ["HC-202", "HC-103"]
+    assert not any(mark in query for query in queries for mark in ("[", "@", "hunter"))

@@ -7,6 +7,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from course import settings
 from course.budget import Budget
 from course.desk import Desk, failing
 from course.desks.helpdesk.replies import DOCUMENT_TEMPLATES, templates_for
@@ -26,14 +27,13 @@ from course.desks.platform import (
 from course.desks.platform.names import MOST_NAMED
 from course.models import Call, call
 from course.retrieval.index import Index, Scorer, index_of
-from course.retrieval.questions import shortened
+from course.retrieval.questions import shortened, without_private
 from course.retrieval.relevance import by_keywords
 from course.run import Run
-from course.settings import FIXTURES
 
 __all__ = ["DOCUMENTS_POLICY", "HELP_CENTRE", "INSTRUCTIONS", "POLICY", "ask", "desk_for"]
 
-HELP_CENTRE = FIXTURES / "helpdesk" / "documents"
+HELP_CENTRE = settings.FIXTURES / "helpdesk" / "documents"
 DOWN = ConnectionError("the connection was refused")
 
 INSTRUCTIONS = """\
@@ -48,7 +48,7 @@ An example of an ending: {"decision": "answer", "citations": ["DOC-7"]}"""
 def document_lookups(run: Run) -> Iterator[Call]:
     """A follow-up may be a new question or an addition to the old one, so it is searched for both ways."""
     for text in dict.fromkeys([run.last_message, run.text]):
-        yield call("search_documents", query=shortened(text))
+        yield call("search_documents", query=shortened(without_private(text)))
 
 
 def required_lookups(run: Run) -> Iterator[Call]:
@@ -96,6 +96,7 @@ def ask(
     docs: str | Path | Index | None = None,
     *,
     rerank: bool = False,
+    meaning: bool | str = False,
     user: str = DEFAULT_USER,
     role: str = "employee",
     scorer: Scorer = by_keywords,
@@ -105,8 +106,9 @@ def ask(
     """Handle one question.
 
     `docs` is a folder of Markdown to answer from, in place of AcmeSync's help centre and systems. `scorer` says how
-    well each passage fits the question, and `rerank` swaps it for the cross-encoder. The caller vouches for `user` and
-    `role`. The other arguments are those of `Desk.agent`, such as `faults`, `own_words`, `model` and `policy`.
+    well each passage fits the question, and `rerank` swaps it for the cross-encoder. `meaning` searches with
+    embeddings too: True for the default local model, or the name of another. The caller vouches for `user` and `role`.
+    The other arguments are those of `Desk.agent`, such as `faults`, `own_words`, `model` and `policy`.
     """
     caller = caller_of(user, role, home, text, changes)
     # Indexing and loading come before the run, so that neither counts against a tool's deadline.
@@ -114,8 +116,23 @@ def ask(
         docs = index_of(docs)
         for problem in docs.problems:
             warnings.warn(problem, stacklevel=2)
+    if rerank or meaning:
+        scorer = scorer_for(docs or index_of(HELP_CENTRE), rerank, meaning, home, scorer)
+    return desk_for(caller, docs, scorer)(text, home=home, **changes)
+
+
+def scorer_for(
+    index: Index, rerank: bool, meaning: bool | str, home: str | Path | None = None, scorer: Scorer = by_keywords
+) -> Scorer:
+    """The scorer that these options ask for. Each is imported only then, because its libraries are slow to load."""
     if rerank:
         from course.retrieval.rerank import reranker
 
         scorer = reranker()
-    return desk_for(caller, docs, scorer)(text, home=home, **changes)
+    if meaning:
+        from course.retrieval.embeddings import MODEL, embedder
+        from course.retrieval.meaning import by_meaning
+
+        embed, folder = embedder(MODEL if meaning is True else meaning), Path(home or settings.home()).expanduser()
+        scorer = by_meaning(index, embed, folder.absolute(), None if scorer is by_keywords else scorer)
+    return scorer
