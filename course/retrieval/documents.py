@@ -102,7 +102,7 @@ def _told_apart(documents: list[Document]) -> list[Document]:
 
     def meant(name: str, by: Document) -> list[str]:
         others = [each for each in named.get(name.casefold(), ()) if each is not by]
-        nearness = [len(os.path.commonprefix([each.path.split("/"), by.path.split("/")])) for each in others]
+        nearness = [len({*Path(each.path).parents} & {*Path(by.path).parents}) for each in others]
         nearest = max(nearness, default=0)
         return [id_of(each) for each, near in zip(others, nearness, strict=True) if near == nearest]
 
@@ -117,7 +117,8 @@ def _told_apart(documents: list[Document]) -> list[Document]:
 
 def parse(markdown: str, path: str) -> Document:
     """One document, or `ValueError` if its front matter cannot be read."""
-    fields, body = front_matter.split(markdown.lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n"))
+    markdown = markdown.lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n").replace("\xa0", " ")
+    fields, body = front_matter.split(markdown)
 
     def values(*names: str) -> list[str]:
         return [value for name in names for value in fields.get(name, ())]

@@ -32,10 +32,11 @@ class Embedder:
 
     def __call__(self, texts: Sequence[str]) -> Vectors:
         """Vectors of length 1, so that the product of two is their cosine."""
-        vectors = np.asarray(self.embed([redact(text)[:CHARACTERS] for text in texts]), np.float32)
+        vectors = np.array(self.embed([redact(text)[:CHARACTERS] for text in texts]), np.float32)
         if vectors.ndim != 2 or len(vectors) != len(texts) or not np.isfinite(vectors).all():
             raise CourseError(f"{self.name} did not give one vector for each text.")
-        return vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-9)
+        vectors /= np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-9)
+        return vectors
 
 
 @cache

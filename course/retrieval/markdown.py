@@ -6,25 +6,32 @@ from bisect import bisect_left
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from markdown_it import MarkdownIt
 from markdown_it.common.utils import normalizeReference
 from markdown_it.rules_block import StateBlock
 from markdown_it.rules_inline import StateInline
 from markdown_it.token import Token
+from markdown_it.utils import EnvType
 
 LONGEST = 4_000  # Characters. A block of code, or a link, is kept whole up to this size.
 MOST_ADDED = 5_000_000  # One long address that a page names many times would otherwise fill the memory.
 
 # What MkDocs, Docusaurus and Hugo add to Markdown, which the library does not know.
 _INDENTS_ITS_BODY = re.compile(r"(?:!!!|\?\?\?\+?) ?\w|===[+!]{0,2} +\"")
-_TEMPLATE = re.compile(r"\{\{[<%][^{}]{0,500}\}\}|\{ ?#[\w-]{1,99} ?\}")
+_SHORTCODE = re.compile(r"\{\{[<%][^{}]{0,500}\}\}")
+_HEADING_ID = re.compile(r" ?(?<!\$)\{:? ?#[\w-]{1,99} ?\}$")
 _LABEL = re.compile(r"""(?:\b(?:label|title|alt|header|value|tab name)=|^\{\{. ?\w+ (?<!ref ))["']([^"']*)""")
 _IMPORT = re.compile(r"import (?:[\w{*].* from )?['\"]|import \{$|export (?:const|default|function) ", re.M)
 _RAW = re.compile(r"<!--|\{/\*|<(pre|script|style)(?=[\s>])|\{\{< ?(highlight) ")
 
+_ESCAPE = re.compile(r"\\(?=[!-/:-@\[-`{-~])")
 _MAY_BE_MARKUP = re.compile(r"[`<{]|!?\[|\\[\\`<{\[]")
+
+# The kind of block that each of the parser's tokens begins. The last three come from `_raw`.
+_KINDS = {"paragraph_open": "text", "heading_open": "text", "tr_open": "row", "code_block": "code"}
+_KINDS |= {"definition": "unseen", "script": "unseen", "preformatted": "code", "comment": "text"}
 
 
 class Span(NamedTuple):
@@ -48,14 +55,14 @@ class Block:
 def blocks(source: str, mdx: bool = False) -> Iterator[Block]:
     """All that a reader of the page would see, in order."""
     mdx = mdx or bool(re.search(r"(?m)^import .{1,200} from ['\"]@", source.partition("```")[0]))
-    page: dict[str, Any] = {"mdx": mdx}
+    page: EnvType = {"mdx": mdx}
     tokens, lines, before = _parser(mdx).parse(source + "\n", page), source.split("\n"), 0
     # Only a converter escapes the full stops that end its paragraphs. Such a page's backslashes are not meant to show.
     endings = [token.content[-2:] for token in tokens if token.type == "inline" and token.content.endswith(".")]
     page["escaped"] = endings.count("\\.") > max(len(endings) / 2, 1)
     for kind, start, end, lead, extra in _outline(tokens, lines, page):
         text = "\n".join(lines[start:end])
-        if kind in ("definition", "script") or not text.strip() or (mdx and _IMPORT.match(text)):
+        if kind == "unseen" or not text.strip() or (mdx and _IMPORT.match(text)):
             continue
         if kind == "fence" and extra:  # The page never closed it, and it would swallow the rest of a reply.
             text = text.rstrip() + "\n" + re.sub(r"[^>\s]", " ", text.partition(extra)[0]) + extra
@@ -68,7 +75,7 @@ def blocks(source: str, mdx: bool = False) -> Iterator[Block]:
             before = end if lines[end - 1].strip() else -1
 
 
-def _outline(tokens: list[Token], lines: list[str], page: dict[str, Any]) -> Iterator[tuple[str, int, int, str, str]]:
+def _outline(tokens: list[Token], lines: list[str], page: EnvType) -> Iterator[tuple[str, int, int, str, str]]:
     """Each block's kind, lines and lead; and a heading's text, or the marks that a fence lacks. No line is left out."""
     done, leads = 0, [(len(lines), "")]  # Each lead, with the line at which it stops applying.
     for number, token in enumerate(tokens):
@@ -79,12 +86,11 @@ def _outline(tokens: list[Token], lines: list[str], page: dict[str, Any]) -> Ite
             leads.pop()
         lead = leads[-1][1]
         if kind in ("table_open", "titled"):
-            title = "".join(span.quote for span in spans(lines[start], page))
             body = start + (2 if kind == "table_open" else 1)
-            leads.append((end, "\n".join([*filter(None, [lead]), title, *lines[start + 1 : body]])[-600:]))
+            leads.append((end, _lead(lead, lines[start:body], page)))
             kind, end = "text", body
         elif kind == "heading_open" and token.level == 0 and 0 < len(tokens[number + 1].content) <= 400:
-            kind, extra = token.tag, tokens[number + 1].content
+            kind, extra = token.tag, _HEADING_ID.sub("", tokens[number + 1].content)
         elif kind == "fence":  # Without a closing line, its content is all but its first.
             extra = token.markup if token.content.count("\n") + 1 >= end - start else ""
         elif (kind := _KINDS.get(kind, "")) == "":
@@ -95,11 +101,15 @@ def _outline(tokens: list[Token], lines: list[str], page: dict[str, Any]) -> Ite
     yield "text", done, len(lines), "", ""
 
 
-_KINDS = {"code_block": "code", "tr_open": "row", "paragraph_open": "text", "heading_open": "text"}
-_KINDS |= {kind: kind for kind in ("definition", "script", "code", "text")}
+def _lead(outer: str, lines: list[str], page: EnvType) -> str:
+    """A title, or a table's header and the rule under it. One that is too long to repeat is not cut, but left out."""
+    title = "".join(span.quote for span in spans(lines[0], page))
+    rule = [re.sub("-{4,}", "---", line.rstrip()) for line in lines[1:]]
+    lead = "\n".join(filter(None, [outer, title, *rule]))
+    return lead if len(lead) < 800 else outer
 
 
-def spans(source: str, page: dict[str, Any]) -> Iterator[Span]:
+def spans(source: str, page: EnvType) -> Iterator[Span]:
     """A paragraph's code, links and tags, and the text between them."""
     state, done = StateInline(source, _parser(page["mdx"]), page, []), 0
     while found := _MAY_BE_MARKUP.search(source, state.pos):
@@ -111,11 +121,11 @@ def spans(source: str, page: dict[str, Any]) -> Iterator[Span]:
     yield _text(source[done:].rstrip(" \t"), page)
 
 
-def _text(text: str, page: dict[str, Any]) -> Span:
+def _text(text: str, page: EnvType) -> Span:
     if " \n" in text or "\t\n" in text:
         text = re.sub(r"(?<![ \t])[ \t]+\n", "\n", text)
     if page["escaped"]:
-        text = re.sub(r"\\([!-/:-@\[-`{-~])", r"\1", text)
+        text = "\\".join(_ESCAPE.sub("", part) for part in text.split("\\\\"))
     plain = re.sub(r"&#?\w{1,32};", lambda entity: html.unescape(entity[0]), text) if "&" in text else text
     return Span(text, plain.replace("**", ""), whole=False)
 
@@ -123,9 +133,9 @@ def _text(text: str, page: dict[str, Any]) -> Span:
 def _markup(state: StateInline) -> Span | None:
     """Move past whatever stands at this position, and return it unless it is mere text."""
     source, start = state.src, state.pos
-    if template := _TEMPLATE.match(source, start):
-        state.pos = template.end()
-        return Span(template[0] * template[0].startswith("{{"), " ".join(_LABEL.findall(template[0])))
+    if shortcode := _SHORTCODE.match(source, start):
+        state.pos = shortcode.end()
+        return Span(shortcode[0], " ".join(_LABEL.findall(shortcode[0])))
     if state.env["mdx"] and source.startswith("{/*", start) and (end := source.find("*/}", start, start + 9_999)) > 0:
         state.pos = end + 3
         return Span("", "")
@@ -193,13 +203,13 @@ def _raw(state: StateBlock, start: int, end: int, silent: bool) -> bool:
     found = _RAW.match(state.src, state.bMarks[start] + state.tShift[start])
     if not found or state.is_code_block(start) or (found[0] == "{/*" and not state.env["mdx"]):
         return False
-    closer = {"<!--": "-->", "{/*": "*/}"}.get(found[0]) or f"/{found[1] or found[2]}"
+    closer = {"<!--": "-->", "{/*": "*/}"}.get(found[0]) or (f"</{found[1]}" if found[1] else "/highlight")
     if closer not in state.env:  # Looked for once, or a page of unclosed comments would take quadratic time.
         state.env[closer] = state.src.rfind(closer)
     at = state.src.find(closer, found.start() + 2, min(state.eMarks[end - 1], state.env[closer] + len(closer)))
     if at >= 0 and not silent:
         state.line = bisect_left(state.eMarks, at) + 1
-        kind = {"pre": "code", "highlight": "code", None: "text"}.get(found[1] or found[2], "script")
+        kind = {"pre": "preformatted", "highlight": "preformatted", None: "comment"}.get(found[1] or found[2], "script")
         state.push(kind, "", 0).map = [start, state.line]
     return at >= 0
 

@@ -1,4 +1,4 @@
-"""Search by meaning: the passages nearest to the question join those that BM25 found, and nearness adds to the margin."""
+"""Search by meaning: the passages nearest to the question join BM25's, and nearness adds to the margin."""
 
 from collections import defaultdict
 from dataclasses import replace

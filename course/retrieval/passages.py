@@ -93,7 +93,7 @@ def _code_in_parts(code: str, fenced: bool) -> Iterator[Span]:
     lines = code.split("\n")
     opening, closing = ([lines.pop(0)[:200]], [lines.pop()[:200]]) if fenced else ([], [])
     parts, size = [list[str]()], 0
-    for line in (line[at : at + LONGEST] for line in lines for at in range(0, len(line) or 1, LONGEST)):
+    for line in (each[at : at + LONGEST] for each in lines for at in range(0, len(each) or 1, LONGEST)):
         if size + len(line) > LONGEST / 2 and parts[-1]:
             parts.append([])
             size = 0

@@ -20,7 +20,7 @@ PAGE = """---
 id: 007
 title: Café printers
 ---
-# Printers and faxes<a name="top"></a>
+# Printer care<a name="top"></a>
 
 <!-- a note to the editor -->
 + [Jams](#jams)
@@ -59,7 +59,7 @@ def test_a_page_keeps_its_id_title_headings_and_code():
     assert [(each.headings, each.text) for each in document.passages] == [
         (
             (),
-            "## Printers and faxes\n\n+ [Jams](#jams)\n\nSee the [driver list](https://example.com/a_(b))\\. {{< hint >}}",
+            "## Printer care\n\n+ [Jams](#jams)\n\nSee the [driver list](https://example.com/a_(b))\\. {{< hint >}}",
         ),
         (("Paper jams",), "```sh\n# not a heading\nlpstat -t\n```"),
         (("Toner",), "Shake the **cartridge**."),
