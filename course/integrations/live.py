@@ -49,7 +49,7 @@ class Live:
         self.name = f"live {self.model}{' (schema)' if self.schema else ''}"
 
     def __call__(self, request: Request) -> Turn:
-        send = partial(_litellm().completion, model=self.model, max_retries=0)
+        send = partial(load_litellm().completion, model=self.model, max_retries=0)
         deadline, tries = time.monotonic() + self.seconds, 0
         while True:
             left, tries = max(deadline - time.monotonic(), 0), tries + 1
@@ -97,7 +97,7 @@ class Live:
 
     def _setting_at_fault(self, failure: Failure) -> str | None:
         """What to change, if this failure would meet every later call too."""
-        litellm = _litellm()
+        litellm = load_litellm()
         try:
             key = f"{litellm.get_llm_provider(self.model)[1].upper()}_API_KEY"
         except litellm.BadRequestError:
@@ -124,7 +124,7 @@ def _explaining_placeholders(messages: Sequence[Message]) -> list[Message]:
     return [{**messages[0], "content": f"{messages[0]['content']}\n\n{PLACEHOLDERS}"}, *messages[1:]]
 
 
-def _litellm() -> Any:
+def load_litellm() -> Any:
     """Import litellm, which takes seconds and which the offline course does without."""
     for name, value in _SWITCHES.items():
         os.environ.setdefault(name, value)

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import course.safety.redaction_words as words
 from course.safety.redaction_labels import BARE, CLOSE, IS, QUOTED, assigned, lookalikes, number_kind
 from course.safety.redaction_view import Span
-from course.safety.redaction_words import CARD, EMAIL, ID, PHONE, SECRET, SERIAL
+from course.safety.redaction_words import CARD, EMAIL, ID, LINK, PHONE, SECRET, SERIAL
 
 
 def cues_in(text: str) -> set[str]:
@@ -52,7 +52,8 @@ def _random(match: re.Match[str]) -> list[Span]:
     """Keys mix both cases with digits. So do paths and class names, but those are mostly made of words."""
     in_words = sum(map(len, re.findall(r"[A-Z]?[a-z]{3,}|/\d+/", match[0])))
     mixed = len(re.findall(r"[a-z]\d*[A-Z]", match[0])) >= 3
-    return [(*match.span(), SECRET)] if mixed and in_words < 0.55 * len(match[0]) else []
+    in_a_link = re.search(r"https?://\S*\Z", match.string[max(0, match.start() - 200) : match.start()])
+    return [(*match.span(), LINK if in_a_link else SECRET)] if mixed and in_words < 0.55 * len(match[0]) else []
 
 
 def _card(match: re.Match[str]) -> list[Span]:

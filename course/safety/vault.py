@@ -19,7 +19,7 @@ from course.safety.redaction import redact
 from course.settings import CourseError
 
 FORMAT = 1
-PLACEHOLDER = r"\[(email|phone)-[0-9]+\]"
+PLACEHOLDER = r"\[(email|phone|link)-[0-9]+\]"
 MARKER = r"\[(?:secret|card|email|phone)\]"  # It stands for a value that is gone for good.
 
 Real = str | float  # A table may hold a phone number as a number.
@@ -95,7 +95,8 @@ class Vault:
 
     def keep(self, hidden: Any, file: Path) -> None:
         """Save the values behind these placeholders, in a file that only its owner can read."""
-        new = sorted(name for name in _placeholders_in(hidden) & self.values.keys() if (file, name) not in self._kept)
+        known = sorted(_placeholders_in(hidden) & self.values.keys())
+        new = [name for name in known if (file, name) not in self._kept and "link" not in name]  # A link may be a key.
         if new:
             _append(file, {name: self.values[name] for name in new})
             self._kept.update((file, name) for name in new)
@@ -118,7 +119,7 @@ def sayable(text: str) -> str:
 
 
 def _may_hold_placeholders(value: Any) -> bool:
-    return "[email-" in (text := str(value)) or "[phone-" in text
+    return "[email-" in (text := str(value)) or "[phone-" in text or "[link-" in text
 
 
 def _placeholders_in(value: Any) -> set[str]:

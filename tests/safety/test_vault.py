@@ -173,6 +173,19 @@ def test_a_quoted_page_keeps_its_addresses(tmp_path):
     assert page in run.reply and "care@" not in json.dumps(run.events)
 
 
+def test_random_text_in_a_link_comes_back_and_is_never_stored(tmp_path):
+    def page() -> str:
+        return f"See [the form](https://docs.example.com/d/{id}/edit), or write to {ANN}."
+
+    def model(request):
+        assert id not in str(request.messages)
+        return json.loads(request.messages[-1]["content"])["result"] if request.turn else call("page")
+
+    id = "1aB3dE5fG7hI9jK1lM3nO5pQ7rS9tU1vW3xY5zA7bC9d"
+    assert Agent(model, [page], trace=tmp_path / "t").run("Go").reply == page()
+    assert not any(id in path.read_text(encoding="utf-8") for path in tmp_path.rglob("*") if path.is_file())
+
+
 def test_an_address_is_not_read_as_words():
     plain = triage("Our sync jobs are late.", "C-101")
     signed = triage("Our sync jobs are late.\nc102@security-breach-lawyers.example", "C-101")
