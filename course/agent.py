@@ -255,7 +255,9 @@ class Agent:
         most, began = int(min(room, self.budget.reply_tokens)), run.clock()
         stop_if_cancelled()
         try:
-            turn = awaited(model(replace(request, max_tokens=most, turns=run.turns)))
+            turn = awaited(
+                model(Request(request.messages, request.tools, most, request.form, run.turns, request.withheld))
+            )
             turn = with_ids(checked(as_turn(turn)), run)
         except CourseError:  # A wrong setting would fail every ticket alike, so the caller must hear of it.
             raise

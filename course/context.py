@@ -51,8 +51,8 @@ def sendable(call: dict[str, Any]) -> Call:
     )
 
 
-def tokens_in(messages: Sequence[Message]) -> int:
-    return sum(estimate_tokens(f"{message['content']}{message.get('tool_calls', '')}") for message in messages)
+def tokens_in(message: Message) -> int:
+    return estimate_tokens(f"{message['content']}{message.get('tool_calls', '')}")
 
 
 def cut(text: str, limit: int = RESULT_CHARACTERS) -> str:
@@ -77,7 +77,7 @@ def exchanges_within(tokens: int, events: Sequence[Event]) -> int:
     """How many of the newest exchanges fit."""
     count = 0
     for exchange in reversed(exchanges_in(events)):
-        if (tokens := tokens - tokens_in(exchange)) < 0:
+        if (tokens := tokens - sum(map(tokens_in, exchange))) < 0:
             break
         count += 1
     return count

@@ -104,6 +104,8 @@ class Dispatcher:
 
     def dispatch_all(self, calls: Sequence[Call]) -> list[Event]:
         """One turn's calls, with their results in order. Reads that stand side by side run together."""
+        if len(calls) == 1:
+            return [self.dispatch(calls[0])]
         events = []
         for together, group in groupby(calls, lambda call: call.name in self.tools and self.tools[call.name].together):
             row = list(group)

@@ -99,7 +99,7 @@ class Run:
         return round((self.clock() - began) * 1000, 3)
 
     def _absorb(self, recorded: Event) -> None:
-        event = self.vault.restore(recorded)
+        event = self.vault.restore(recorded) if self.vault.values else recorded
         if event["kind"] in ("start", "resume") and event.get("text"):
             self._hear(event)
         self.id = event["run"]
@@ -137,9 +137,9 @@ class Run:
                     self.evidence[event["evidence"]] = event["result"]
             case "end":
                 self.output = event.get("output")
-        if messages := messages_for(recorded):
-            self.messages += messages
-            self.context_tokens += tokens_in(messages)
+        for message in messages_for(recorded):
+            self.messages.append(message)
+            self.context_tokens += tokens_in(message)
 
     def _hear(self, event: Event) -> None:
         """A new message from the user. It has a budget of its own."""
@@ -148,7 +148,7 @@ class Run:
         self.recent, self.used = [], Counter()
         if "kept" in event:
             self.messages = shortened(self.events, event["kept"])
-            self.context_tokens = tokens_in(self.messages)
+            self.context_tokens = sum(map(tokens_in, self.messages))
 
     def _spend(self, **amounts: int) -> None:
         for name, amount in amounts.items():

@@ -64,7 +64,7 @@ def test_a_long_conversation_is_shortened_and_says_so(tokens, tmp_path):
     for number in range(1, 40):
         run = agent.resume(run, f"Message {number}. {'and so on ' * 30}")
         assert run.stop == "finished"
-    assert max(map(tokens_in, requests)) < tokens / 8 + 2_000
+    assert max(sum(map(tokens_in, messages)) for messages in requests) < tokens / 8 + 2_000
     last = requests[-1]
     assert last[0]["content"].startswith("Be brief.") and "shortened" in last[0]["content"]
     assert "Message 38" in said_in(last) and "Message 0" not in said_in(last) and run.text.startswith("Message 0")

@@ -70,7 +70,7 @@ def in_callers_thread(work: Callable[[], T]) -> T:
 
 def awaited(value: Any, seconds: float | None = None) -> Any:
     """The value, or what awaiting it gives. After `seconds` its task is cancelled."""
-    if not (hasattr(type(value), "__await__") or hasattr(type(value), "__anext__")):
+    if not isinstance(value, (Awaitable, AsyncIterator)):
         return value
     import asyncio
 

@@ -21,6 +21,7 @@ from course.settings import CourseError
 FORMAT = 1
 PLACEHOLDER = r"\[(email|phone|link)-[0-9]+\]"
 MARKER = r"\[(?:secret|card|email|phone)\]"  # It stands for a value that is gone for good.
+_OPENING = re.compile(r"\[(?:email|phone|link)-")
 
 Real = str | float  # A table may hold a phone number as a number.
 _naming = threading.Lock()  # The calls of one MCP session share a vault, and may run at once.
@@ -43,6 +44,8 @@ class Vault:
         A model means its placeholders. In anyone else's text a lookalike is hidden in its turn, or a customer could
         type [email-1] and be taken for its owner.
         """
+        if not value or value is True:
+            return value
         if not from_model and _may_hold_placeholders(value):
             value = _in_each(value, PLACEHOLDER, lambda found: self._name(found[1], found[0]))
         hidden = redact(value, self._name)
@@ -119,7 +122,7 @@ def sayable(text: str) -> str:
 
 
 def _may_hold_placeholders(value: Any) -> bool:
-    return "[email-" in (text := str(value)) or "[phone-" in text or "[link-" in text
+    return _OPENING.search(str(value)) is not None
 
 
 def _placeholders_in(value: Any) -> set[str]:
