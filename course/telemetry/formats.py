@@ -7,12 +7,15 @@ from collections.abc import Iterator, Mapping
 from decimal import Decimal
 from typing import Any
 
-from course.telemetry.records import LAST_SECOND, Log, Release, Series, Span, seconds
+from course.telemetry.records import KINDS, LAST_SECOND, Log, Release, Series, Span, seconds
 
 MALFORMED = (KeyError, TypeError, ValueError, AttributeError, ArithmeticError, RecursionError)
 
 DATABASE = ("db.system", "db.system.name", "db.type", "db.statement", "db.query.text", "sql.query")
 PEER = ("peer.service", "server.address", "net.peer.name", "rpc.service")
+SYSTEM = ("db.system.name", "db.system", "db.type", "rpc.system.name", "rpc.system", "messaging.system")
+METHOD = ("http.request.method", "http.method")
+STATUS = ("http.response.status_code", "http.status_code", "rpc.response.status_code", "rpc.grpc.status_code")
 LOG_TIME = ("time", "timestamp", "ts", "@timestamp", "asctime", "datetime", "date", "t")
 LOG_MESSAGE = ("message", "msg", "body", "event", "log", "line", "text")
 LOG_LEVEL = ("level", "severity", "levelname", "severity_text", "severitytext", "log.level", "lvl")
@@ -23,12 +26,11 @@ _COLOUR = re.compile(r"\x1b\[[\d;]{0,30}m")
 
 def otlp_spans(document: Any) -> Iterator[Span]:
     for service, span in _otlp(document, "Spans", "spans"):
-        tags, kind = _attributes(span), str(span.get("kind")).upper()
+        tags, kind = _attributes(span), span.get("kind")
         start, end = _nanoseconds(span["startTimeUnixNano"]), _nanoseconds(span["endTimeUnixNano"])
         failed = (span.get("status") or {}).get("code") in (2, "2", "STATUS_CODE_ERROR")
         ids = _id(span["traceId"]), _id(span["spanId"]), _id(span.get("parentSpanId"))
-        client = kind in ("3", "SPAN_KIND_CLIENT", "CLIENT")
-        yield _span(ids, service, span.get("name"), start, end, tags, client, failed)
+        yield _span(ids, service, span.get("name"), start, end, tags, kind, failed)
 
 
 def jaeger_spans(trace: Any) -> Iterator[Span]:
@@ -40,8 +42,8 @@ def jaeger_spans(trace: Any) -> Iterator[Span]:
         links.sort(key=lambda link: link.get("refType") != "CHILD_OF")
         ids = own, _id(span["spanID"]), _id(links[0]["spanID"] if links else span.get("parentSpanID"))
         end, service = start + _nanoseconds(span["duration"], 1000), str(process.get("serviceName") or "unknown")
-        client, failed = tags.get("span.kind") == "client", tags.get("error") in (True, "true")
-        yield _span(ids, service, span.get("operationName"), start, end, tags, client, failed)
+        kind, failed = tags.get("span.kind"), tags.get("error") in (True, "true")
+        yield _span(ids, service, span.get("operationName"), start, end, tags, kind, failed)
 
 
 def prometheus_series(row: Any, name: str) -> Series:
@@ -92,11 +94,18 @@ def _otlp(document: Any, signal: str, key: str) -> Iterator[tuple[str, Any]]:
 
 
 def _span(
-    ids: tuple[str, str, str], service: str, name: Any, start: int, end: int, tags: Any, client: bool, failed: bool
+    ids: tuple[str, str, str], service: str, name: Any, start: int, end: int, tags: Any, kind: Any, failed: bool
 ) -> Span:
-    calls = "database" if not tags.keys().isdisjoint(DATABASE) else "service" if client else ""
+    """`kind` is in any format's spelling: 3, "SPAN_KIND_CLIENT", "CLIENT" or "client"."""
+    said = str(kind).lower().removeprefix("span_kind_")
+    kind = next((each for n, each in enumerate(KINDS, 1) if said in (each, str(n))), "")
+    calls = "database" if not tags.keys().isdisjoint(DATABASE) else "service" if kind == "client" else ""
     peer = str(_first(tags, PEER) or "") if calls else ""
-    return Span(*ids, service, str(name or "(unnamed)"), start, end, calls, peer, failed)
+    method, status = _first(tags, METHOD), str(_first(tags, STATUS) or "")
+    system = str(_first(tags, SYSTEM) or ("http" if method else ""))
+    route = f"{method or ''} {tags['http.route']}".strip() if tags.get("http.route") else ""
+    failed = failed or (len(status) == 3 and status.startswith("5"))
+    return Span(*ids, service, str(name or "(unnamed)"), start, end, calls, peer, failed, kind, system, route, status)
 
 
 def _attributes(holder: Any) -> dict[str, Any]:

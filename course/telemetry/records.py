@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 Point = tuple[float, float | None]  # A time and a value. None is a missing sample, which is not zero.
 
 LAST_SECOND = 10**11  # A time in seconds stays below this until the year 5138.
+KINDS = ("internal", "server", "client", "producer", "consumer")  # Of spans. OTLP numbers them from 1.
 
 
 class Span(NamedTuple):
@@ -23,6 +24,10 @@ class Span(NamedTuple):
     calls: str = ""  # "database" or "service", when the span times a call to one.
     peer: str = ""  # Whom it calls, if it says.
     failed: bool = False
+    kind: str = ""  # One of KINDS, if it says.
+    system: str = ""  # What it speaks, as in "postgresql", "redis", "grpc", "kafka" or "http".
+    route: str = ""  # An HTTP method and the template of its path, as in "GET /orders/{id}".
+    status: str = ""  # An HTTP or gRPC status code.
 
     @property
     def ms(self) -> float:
