@@ -76,17 +76,24 @@ def is_pool_size(name: str) -> bool:
     return _about_the_pool(name) and limit and not says(name, "min minimum idle timeout lifetime age wait queue used")
 
 
-def span_kind(span: Span, caller: Span | None, service: str) -> str:
-    """What `service` was doing while it waited on this span: `pool_wait`, `query`, `dependency` or `own_code`."""
+def span_kind(span: Span) -> str:
+    """What a span times: a `pool_wait`, a `query`, some other `call`, or `own_code`. Attributes count before words."""
     name = span.operation
+    if span.kind in ("server", "consumer"):
+        return "own_code"
+    if span.system and span.calls != "database":
+        return "call" if span.calls or span.kind == "producer" else "own_code"
     statement = re.match(r"(?:SQL )?(?:SELECT|INSERT|UPDATE)\b|DELETE FROM", name)
-    query = span.calls == "database" or statement or (says(name, _DATABASE) and says(name, "db sql execute exec"))
-    if span.service != service:  # Some drivers report a query under the database's name.
-        return "query" if query and caller and caller.service == service and not caller.calls else "dependency"
     getting = says(name, _WAIT) or (says(name, "get connect") and span.calls != "service")
-    if _about_the_pool(name) and getting and not statement and "/" not in name:
+    if _about_the_pool(name) and getting and not statement and "/" not in name:  # No convention marks this wait.
         return "pool_wait"
-    return "query" if query else "dependency" if span.calls else "own_code"
+    if span.calls == "database" or statement or (says(name, _DATABASE) and says(name, "db sql execute exec")):
+        return "query"
+    return "call" if span.calls else "own_code"
+
+
+def about_a_database(name: str) -> bool:
+    return says(name, _DATABASE)
 
 
 def belongs(labels: Mapping[str, str], service: str | None) -> bool:

@@ -19,7 +19,7 @@ STATISTICS: dict[str, Callable[[Sequence[float]], float]] = {
 }
 NOTICEABLE = 1.2  # A smaller ratio is not reported as a rise.
 FEWEST = 3  # Values needed to call a level usual.
-BEYOND_CHANCE = 4.5  # Standard deviations. High, because the best of all possible stretches is being tested.
+BEYOND_CHANCE = 9.0  # A surprise that shuffled values reach about once in 8,000 tries, which is e to this power.
 
 
 def present(points: Sequence[Point]) -> list[tuple[float, float]]:
@@ -58,49 +58,86 @@ class Rise:
     statistic: str  # The median, unless too few of the stretch's values rose to move it.
     usual: float
     during: float
+    surprise: float  # Roughly, minus the logarithm of the chance that values in no order would gather like this.
 
 
 def find_rise(values: Sequence[float], shortest: int = 1) -> Rise | None:
     """The stretch in which high values gather, if they do so by more than chance."""
-    if len(values) < FEWEST + shortest or min(values) == max(values):
+    rise = likeliest_rise(values, 0, shortest) if len(values) >= FEWEST + shortest else None
+    if not rise or rise.during <= max(rise.usual * NOTICEABLE, rise.usual):
         return None
-    limit, total = _between_levels(values), len(values)
-    high = [value > limit for value in values]
-    share = sum(high) / total
-    start, stop = _best_stretch([each - share for each in high])
-    length, inside = stop - start, sum(high[start:stop])
-    if inside < shortest or total - length < FEWEST:
-        return None
-    statistic = "median" if inside > 0.6 * length else "mean"
-    rest = values[:start] or values[stop:]
-    usual, during = STATISTICS[statistic](rest), STATISTICS[statistic](values[start:stop])
-    deviations = (inside - share * length) / math.sqrt(share * (1 - share) * length * (total - length) / total)
-    # A short series has too few values for that test. There, the stretch must clear everything outside it.
-    apart = inside == length and during >= 1.5 * max([*values[:start], *values[stop:]])
-    if during > max(usual * NOTICEABLE, usual) and (apart or (deviations >= BEYOND_CHANCE and inside >= FEWEST)):
-        return Rise(start, stop, statistic, usual, during)
-    return None
+    # A short series has too few values to surprise. There, the stretch must clear everything outside it.
+    outside = [*values[: rise.start], *values[rise.stop :]]
+    apart = len(outside) >= FEWEST and min(values[rise.start : rise.stop]) > max(outside) <= rise.during / 1.5
+    return rise if apart or rise.surprise >= BEYOND_CHANCE else None
 
 
-def _between_levels(values: Sequence[float]) -> float:
-    """The value that best parts low from high (Otsu's method), on a log scale so that one outlier cannot decide."""
-    ordered, count = sorted(values), len(values)
+def likeliest_rise(values: Sequence[float], earliest: int, shortest: int) -> Rise | None:
+    """The most surprising stretch that starts at `earliest` or later, and holds `shortest` high values or more.
+
+    A value is only high or low, so no outlier can decide. Several limits between the two are tried, since a fault
+    may slow every request a little or a few by a lot.
+    """
+    found = []
+    for limit in _limits(sorted(values)):
+        highs = [0, *accumulate(value > limit for value in values)]
+        for start, stop in _stretches(highs, earliest):
+            if (inside := highs[stop] - highs[start]) >= shortest:
+                found.append((_surprise(len(values), highs[-1], start, stop, inside), start, stop, limit))
+    if not found:
+        return None
+    surprise, start, stop, limit = max(found)
+    rest, high = values[:start] or values[stop:], [value for value in values[start:stop] if value > limit]
+    statistic = "median" if len(high) > 0.6 * (stop - start) and median(rest) <= limit else "mean"
+    outside = [*values[:start], *values[stop:]]
+    if median(high) > max(outside) > 0:  # Values far above all others say more than their order, given a few others.
+        surprise += min(len(outside) / FEWEST, 2) * math.log(median(high) / max(outside))
+    measure = STATISTICS[statistic]
+    return Rise(start, stop, statistic, measure(rest), measure(values[start:stop]), surprise)
+
+
+def _limits(ordered: Sequence[float]) -> set[float]:
+    """Where the values part into low and high; then where the low part again, and the high, and the highest."""
+    middle = _parting(ordered)
+    upper = middle + _parting(ordered[middle:])
+    cuts = middle, _parting(ordered[:middle]), upper, upper + _parting(ordered[upper:])
+    return {ordered[cut - 1] for cut in cuts if cut}
+
+
+def _parting(ordered: Sequence[float]) -> int:
+    """How many of the values are low, by Otsu's method on a log scale. It is 0 if they are all the same."""
+    count = len(ordered)
+    if not count or ordered[0] == ordered[-1]:
+        return 0
     floor = min(0, ordered[0]) - (ordered[-1] - ordered[0]) / 1000
     sums = list(accumulate(math.log(value - floor or 1e-300) for value in ordered))
 
-    def parting(low: int) -> float:
+    def apart(low: int) -> float:
         return low * (count - low) * (sums[low - 1] / low - (sums[-1] - sums[low - 1]) / (count - low)) ** 2
 
-    return ordered[max((n for n in range(1, count) if ordered[n - 1] < ordered[n]), key=parting) - 1]
+    return max((n for n in range(1, count) if ordered[n - 1] < ordered[n]), key=apart)
 
 
-def _best_stretch(scores: Sequence[float]) -> tuple[int, int]:
-    """The slice with the largest sum."""
-    best, found, start, running = 0.0, (0, 0), 0, 0.0
-    for n, score in enumerate(scores):
-        if running <= 0:
-            start, running = n, 0
-        running += score
-        if running > best:
-            best, found = running, (start, n + 1)
+def _stretches(highs: Sequence[int], earliest: int) -> list[tuple[int, int]]:
+    """The best stretch that lasts to the end, and the best of any. `highs[n]` counts the high among the first n."""
+    total = len(highs) - 1
+    excess = [count - n * highs[-1] / total for n, count in enumerate(highs)]
+    best, found, start = 0.0, [], earliest
+    for n in range(earliest, total + 1):
+        if excess[n] <= excess[start]:
+            start = n
+        elif excess[n] - excess[start] > best:
+            best, found = excess[n] - excess[start], [(start, n)]
+    if starts := [n for n in range(max(earliest, 1), total) if excess[n] < 0]:
+        found.append((max(starts, key=lambda n: excess[n] ** 2 / (n * (total - n))), total))
     return found
+
+
+def _surprise(total: int, high: int, start: int, stop: int, inside: int) -> float:
+    """How unlikely it is that just `inside` of the high values fall in the stretch, less the cost of choosing it."""
+
+    def ways(things: int, chosen: int) -> float:
+        return math.lgamma(things + 1) - math.lgamma(chosen + 1) - math.lgamma(things - chosen + 1)
+
+    chance = ways(stop - start, inside) + ways(total - stop + start, high - inside) - ways(total, high)
+    return -chance - math.log(high) - (math.log(total) if start and stop < total else 0)

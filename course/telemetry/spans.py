@@ -65,9 +65,34 @@ class Tree:
             yield n, depth
             stack += [(c, depth + 1) for c in sorted(self.children[n], key=lambda c: -self.spans[c].start)]
 
+    def align(self) -> None:
+        """Two machines' clocks differ. Move each service's spans, if they stick out, into the span that called them."""
+        spans = self.spans = list(self.spans)
+        stack = [(root, 0) for root in self.roots]
+        while stack:
+            n, shift = stack.pop()
+            if shift:
+                spans[n] = spans[n]._replace(start=spans[n].start + shift, end=spans[n].end + shift)
+            by_service: dict[str, list[int]] = {}
+            for child in self.children[n]:
+                by_service.setdefault(spans[child].service, []).append(child)
+            for service, children in by_service.items():
+                moved = shift if service == spans[n].service else _shift(spans[n], [spans[c] for c in children])
+                stack += [(child, moved) for child in children]
+
     def self_ms(self, n: int) -> float:
         span, children = self.spans[n], (self.spans[child] for child in self.children[n])
         return (span.end - span.start - covered(((c.start, c.end) for c in children), span.start, span.end)) / 1e6
+
+
+def _shift(caller: Span, called: Sequence[Span]) -> int:
+    """The least move that puts the called spans inside their caller. Work that was only handed over stays put."""
+    start, end = min(span.start for span in called), max(span.end for span in called)
+    if caller.kind == "producer" or called[0].kind == "consumer":
+        return 0
+    if end - start > caller.end - caller.start:
+        return caller.start - start if caller.kind == "client" else 0  # The client gave up first.
+    return max(caller.start - start, min(caller.end - end, 0))
 
 
 def self_times(spans: Sequence[Span]) -> list[float]:
@@ -97,7 +122,8 @@ def critical_path(tree: Tree, top: int) -> dict[int, float]:
         own, latest = cursor - start, spans[n].end + SKEW * (spans[n].end - spans[n].start)
         for child in sorted(tree.children[n], key=lambda c: -spans[c].end):
             low, high = max(spans[child].start, start), min(spans[child].end, cursor)
-            if high > low and spans[child].end <= latest:  # Nobody waited for a child that ended later.
+            # Nobody waited for a child that ended later, except a client that gave up on it.
+            if high > low and (spans[child].end <= latest or spans[n].kind == "client"):
                 stack.append((child, low, high))
                 own, cursor = own - (high - low), low
         waited[n] = own / 1e6
