@@ -1,5 +1,6 @@
 """Read exports. A file is known by what it holds, never by its name, and a bad one costs no other."""
 
+import gzip
 import json
 import re
 import zlib
@@ -15,6 +16,7 @@ from course.telemetry.records import Telemetry
 MAX_BYTES, MAX_FILES = 500_000_000, 10_000  # In one file, and in one folder.
 
 NOT_JSON = "it is not JSON"
+GZIP = b"\x1f\x8b"  # How every gzip file starts.
 
 _TEXT = re.compile(r"\S")
 
@@ -47,16 +49,14 @@ def read_folder(path: str | Path) -> Telemetry:
 
 def _read(path: Path, name: str, found: Telemetry) -> None:
     try:
-        if path.stat().st_size > MAX_BYTES:
-            raise OSError(f"it is over the limit of {MAX_BYTES:,} bytes")
-        data = path.read_bytes()
+        data = _contents(path)
     except OSError as error:
         found.problems.append(f"{name} cannot be read: {error.strerror or error}.")
         return
     text, faults, before = data.decode(json.detect_encoding(data), errors="replace"), list[str](), len(found)
     for line, document in _documents(text, faults):
         try:
-            _add(document, path.stem, found)
+            _add(document, Path(path.name.removesuffix(".gz")).stem, found)
         except formats.MALFORMED as error:
             faults.append(f"{_cause(error)}, in the JSON that starts on line {line}")
     if len(found) > before:
@@ -65,6 +65,24 @@ def _read(path: Path, name: str, found: Telemetry) -> None:
         more = f" (and {len(faults) - 1:,} more)" if len(faults) > 1 and len(found) > before else ""
         extent = "was read only in part" if len(found) > before else "was not read"
         found.problems.append(f"{name} {extent}: {faults[0] if faults else 'it is empty'}{more}.")
+
+
+def _contents(path: Path) -> bytes:
+    """The file's bytes, unpacked if it is gzip. The limit holds for both sizes."""
+    if path.stat().st_size > MAX_BYTES:
+        raise OSError(f"it is over the limit of {MAX_BYTES:,} bytes")
+    if not (data := path.read_bytes()).startswith(GZIP):
+        return data
+    try:
+        with gzip.open(path) as packed:
+            data = packed.read(MAX_BYTES + 1)
+    except EOFError:
+        raise OSError("its gzip data is cut short") from None
+    except (gzip.BadGzipFile, zlib.error) as error:
+        raise OSError(f"its gzip data is damaged ({error})") from None
+    if len(data) > MAX_BYTES:
+        raise OSError(f"unpacked, it is over the limit of {MAX_BYTES:,} bytes")
+    return data
 
 
 def _documents(text: str, faults: list[str]) -> Iterator[tuple[int, Any]]:
