@@ -18,6 +18,12 @@ def otlp(spans):
         record |= {"startTimeUnixNano": str(s.start), "endTimeUnixNano": str(s.end), "kind": 3 if s.calls else 1}
         if s.calls == "database":
             record["attributes"] = [{"key": "db.system", "value": {"stringValue": "postgresql"}}]
+        if s.kind:
+            record["kind"] = f"SPAN_KIND_{s.kind.upper()}"
+        tags = {"db.system" if s.calls == "database" else "http.request.method": s.system, "http.route": s.route}
+        tags |= {"server.address": s.peer, "http.response.status_code": s.status}
+        said = [{"key": key, "value": {"stringValue": value}} for key, value in tags.items() if value]
+        record["attributes"] = record.get("attributes", []) + said
         named = {"attributes": [{"key": "service.name", "value": {"stringValue": s.service}}]}
         return {"resource": named, "scopeSpans": [{"spans": [record]}]}
 

@@ -1,4 +1,4 @@
-"""A seeded, made-up system of services, with one fault or none. Its traces are awkward in the ways that real ones are."""
+"""A seeded, made-up system of services, with one fault or none. Its traces are as awkward as real ones."""
 
 import random
 from dataclasses import dataclass, field
@@ -51,7 +51,9 @@ class System:
             before, after = asked[: self.onset], asked[self.onset :]
             names = sorted(set().union(*map(self._reached, doors)))
             uses = {name: [sum(name in self._reached(d) for d in part) for part in (before, after)] for name in names}
-            self.culprit = self.dice.choice([k for k, (b, a) in uses.items() if b >= 3 and a * self.share >= 3] or ["s0"])
+            self.culprit = self.dice.choice(
+                [k for k, (b, a) in uses.items() if b >= 3 and a * self.share >= 3] or ["s0"]
+            )
         self.made = []
         for self.trace, door in enumerate(asked):
             self.late = self.trace >= self.onset

@@ -23,7 +23,8 @@ from course.trace import COMMON, ByKind, read_events
 
 ROOT = Path(__file__).parents[1]
 TYPES = get_type_hints(ByKind)
-REPORT = {"cause", "confidence", "hypothesis", "claims", "unknowns"}  # What the investigator adds to its `end`.
+# What the investigator adds to its `end`.
+REPORT = {"suspects", "cause", "confidence", "hypothesis", "changes", "claims", "unknowns"}
 LATE = "C-102: our sync jobs are late."
 
 

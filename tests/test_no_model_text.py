@@ -17,12 +17,14 @@ from course.desks.coordinator import coordinate
 from course.desks.followup import CONVERSING, follow_up
 from course.desks.helpdesk import ask
 from course.desks.investigator import investigate, stand_in
+from course.desks.investigator.claims import Claim
 from course.desks.oncall import approve, oncall, reject
 from course.desks.platform import Caller
 from course.desks.triage import triage
 from course.desks.workflow import workflow
 from course.models import Call, Scripted, Turn, as_turn, call
 from course.replies import select
+from course.run import data_in
 from course.safety.approvals import ApprovalError
 
 # Tools even out case, spaces and ids. Neither marker is changed by that, or taken for a secret.
@@ -115,11 +117,14 @@ class InvestigatingPlanter(Planter):
     def calls(self, request):
         check = {"question": self.marked(), "needs": "logs"}
         opened = [Call("open_check", json.dumps(check))] * self.chance(0.3)
-        return [*as_turn(stand_in.plan(request)).calls, *opened, *super().calls(request)]
+        return [*opened, *super().calls(request)]
 
     def draft(self, request):
         honest = as_turn(stand_in.plan(request)).text
-        report = super().draft(request) | (json.loads(honest) if honest.startswith("{") else {"claims": []})
+        report = super().draft(request) | json.loads(honest)
+        read = data_in(request.messages)[-1]["evidence"]
+        rows = [(id, row) for id, result in read.items() for row in result.get("rows", ())]
+        report["claims"] = [vars(Claim(id, r["metric"], "max", r["max"], r["unit"], r["labels"])) for id, r in rows]
         for claim in self.dice.sample(report["claims"], min(len(report["claims"]), self.dice.choice([0, 9]))):
             name = self.dice.choice([*claim, WORD])
             other = {"value": float(NUMBER), "labels": claim["labels"] | {self.marked(): self.marked()}}

@@ -52,18 +52,13 @@ class Illustrated:
 
 
 def report(run: Run) -> Illustrated:
-    """An investigation's hypothesis, observations and unknowns, with plots of the evidence on timing."""
-    tones = ("good" if run.decision == "answer" else "warn", "plain", "warn")
+    """An investigation's report, with plots of the evidence on timing."""
+    tones = {"Hypothesis": "good" if run.decision == "answer" else "warn", "Unknowns": "warn"}
     lines = [Row("Question", run.text)]
-    for (title, items), tone in zip(sections(run.result()).items(), tones, strict=True):
-        name, _, about = title.partition(" ")
-        lines.append(
-            Row(
-                name.replace("Observations", "Observed"),
-                "\n".join(filter(None, [about.strip("()"), *(f"• {item}" for item in items)])),
-                tone=tone,
-            )
-        )
+    for title, items in sections(run.result()).items():
+        name, _, about = title.removesuffix(")").partition(" (")
+        said = "\n".join(filter(None, [about, *(f"• {item}" for item in items)]))
+        lines.append(Row(name.replace("Observations", "Observed"), said, tone=tones.get(name, "plain")))
     text = rows(lines, f"decision: {run.decision} · model: {run.model} · stop: {run.stop}")
     return Illustrated(text, plots(run))
 
@@ -71,15 +66,17 @@ def report(run: Run) -> Illustrated:
 def plots(run: Run) -> list[Picture]:
     figures = []
     for id, result in run.evidence.items():
-        if result["kind"] == "metrics" and result["found"]:
+        if result["kind"] == "metrics" and result["found"] and result["rows"]:
             row = result["rows"][0]
             if result["name"] == "latency" or "rise" in row:
                 shaded = [seconds(time) for time in row["rise"]["during"]] if "rise" in row else []
                 title = f"{id}: {'the shaded stretch stands out' if shaded else 'no stretch stands out'}"
-                label = f"{result['name']} ({row['unit'] or 'no unit'})"
+                label = (
+                    f"{row['metric'] if result['name'] == 'changed' else result['name']} ({row['unit'] or 'no unit'})"
+                )
                 figures.append(series_plot(row["points"], title, label, shaded))
         elif result.get("example"):
-            which = "slow request" if result["critical_path_time"] else "request"
+            which = "slow request" if result.get("suspects") else "request"
             figures.append(_waterfall(result["example"][:25], f"{id}: a typical {which}"))
     return figures
 

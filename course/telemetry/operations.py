@@ -28,13 +28,15 @@ class Work:
 
     def __init__(self, tree: Tree, tops: Iterable[int]) -> None:
         self.tree, self.tops = tree, sorted(tops, key=lambda n: tree.spans[n].start)
-        members = {top: list(self._members(top)) for top in self.tops}
-        inside = [n for each in members.values() for n in each]
+        self.members = {top: list(self._members(top)) for top in self.tops}
+        inside = [n for each in self.members.values() for n in each]
         self.self_ms = {n: tree.self_ms(n) for n in inside}
         self.waited = {n: ms for top in self.tops for n, ms in critical_path(tree, top).items()}
         self.operation = self._operations(inside)
         self.runs = defaultdict[Operation, dict[int, list[int]]](dict)  # For each request, its spans of the operation.
-        for top, spans in members.items():
+        self.kinds = defaultdict[Operation, list[int]](list)  # The requests, by the operation of their top span.
+        for top, spans in self.members.items():
+            self.kinds[self.operation[top]].append(top)
             for n in spans:
                 self.runs[self.operation[n]].setdefault(top, []).append(n)
 
@@ -77,7 +79,9 @@ class Work:
         if not span.kind and inner and len(self.children(n)) == 1 == len(self.callees(n)):
             kind = "call"  # It does not say that it is a client, but all that it does is to reach another service.
         if kind == "query":  # Some drivers report a query under the database's name.
-            return Operation(caller.service if span.calls and not caller.calls else span.service, kind, span.system, name)
+            return Operation(
+                caller.service if span.calls and not caller.calls else span.service, kind, span.system, name
+            )
         return Operation(span.service, kind, span.peer if kind == "call" else "", name)
 
 

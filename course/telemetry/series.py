@@ -19,6 +19,7 @@ STATISTICS: dict[str, Callable[[Sequence[float]], float]] = {
 }
 NOTICEABLE = 1.2  # A smaller ratio is not reported as a rise.
 FEWEST = 3  # Values needed to call a level usual.
+BRIEF, BRIEF_SECONDS = 0.2, 600  # A spike lasts less than this share of the time, and less than ten minutes.
 BEYOND_CHANCE = 9.0  # A surprise that shuffled values reach about once in 8,000 tries, which is e to this power.
 
 
@@ -59,6 +60,20 @@ class Rise:
     usual: float
     during: float
     surprise: float  # Roughly, minus the logarithm of the chance that values in no order would gather like this.
+    recovered: bool = False
+
+    def described(self, times: Sequence[float], whole: float) -> dict[str, Any]:
+        """The rise as saved evidence, given each value's time and the seconds that were searched."""
+        lasted = times[min(self.stop, len(times) - 1)] - times[self.start]
+        return {
+            "statistic": self.statistic,
+            "before": [stamp(times[0]), stamp(times[self.start - 1])],
+            "usual": short(self.usual),
+            "during": [stamp(times[self.start]), stamp(times[self.stop - 1])],
+            "value": short(self.during),
+            "brief": self.recovered and lasted < min(BRIEF * whole, BRIEF_SECONDS),
+            "recovered": self.recovered,
+        }
 
 
 def find_rise(values: Sequence[float], shortest: int = 1) -> Rise | None:
@@ -83,17 +98,21 @@ def likeliest_rise(values: Sequence[float], earliest: int, shortest: int) -> Ris
         highs = [0, *accumulate(value > limit for value in values)]
         for start, stop in _stretches(highs, earliest):
             if (inside := highs[stop] - highs[start]) >= shortest:
-                found.append((_surprise(len(values), highs[-1], start, stop, inside), start, stop, limit))
+                surprise = _surprise(len(values), highs[-1], start, stop, inside)
+                found.append((surprise + _clearance(values, start, stop, limit), start, stop, limit))
     if not found:
         return None
     surprise, start, stop, limit = max(found)
     rest, high = values[:start] or values[stop:], [value for value in values[start:stop] if value > limit]
     statistic = "median" if len(high) > 0.6 * (stop - start) and median(rest) <= limit else "mean"
-    outside = [*values[:start], *values[stop:]]
-    if median(high) > max(outside) > 0:  # Values far above all others say more than their order, given a few others.
-        surprise += min(len(outside) / FEWEST, 2) * math.log(median(high) / max(outside))
-    measure = STATISTICS[statistic]
-    return Rise(start, stop, statistic, measure(rest), measure(values[start:stop]), surprise)
+    measure, after = STATISTICS[statistic], values[stop:]
+    usual, during = measure(rest), measure(values[start:stop])
+    while statistic == "median" and start > max(earliest, FEWEST) and values[start - 1] > (3 * usual + during) / 4:
+        start -= 1  # It began with the values that were on their way up.
+    usual, during = measure(values[:start] or after), measure(values[start:stop])
+    expected = len(after) * len(high) / (stop - start)  # High values still to come, had it gone on.
+    recovered = expected >= FEWEST and measure(after) < (3 * usual + during) / 4
+    return Rise(start, stop, statistic, usual, during, surprise, recovered)
 
 
 def _limits(ordered: Sequence[float]) -> set[float]:
@@ -131,6 +150,12 @@ def _stretches(highs: Sequence[int], earliest: int) -> list[tuple[int, int]]:
     if starts := [n for n in range(max(earliest, 1), total) if excess[n] < 0]:
         found.append((max(starts, key=lambda n: excess[n] ** 2 / (n * (total - n))), total))
     return found
+
+
+def _clearance(values: Sequence[float], start: int, stop: int, limit: float) -> float:
+    """Values far above all the others are more surprising than their order alone, once there are a few others."""
+    outside, high = [*values[:start], *values[stop:]], median(value for value in values[start:stop] if value > limit)
+    return min(len(outside) / FEWEST, 2) * math.log(high / max(outside)) if high > max(outside) > 0 else 0
 
 
 def _surprise(total: int, high: int, start: int, stop: int, inside: int) -> float:

@@ -17,6 +17,8 @@ SLOWER = 1.5  # A slowdown is at least this many times the usual,
 LEAST_MS = 2  # and at least this much longer.
 WORTH_A_LOOK = 3.0  # The least surprise of a suspect.
 UNAWAITED = 0.05  # The weight of time that no request waited for.
+SLIGHT_MS, SLIGHT = 0.2, 0.02  # No suspect weighs less than this, or less than this share of the heaviest.
+UNEVEN = 5  # A request stands out from its kind at this many times their lower quartile.
 LIKEWISE = 0.2  # A link slowed like another if it gained this share of what that one gained.
 
 
@@ -24,10 +26,10 @@ LIKEWISE = 0.2  # A link slowed like another if it gained this share of what tha
 class Suspect:
     service: str
     source: Operation  # Where it was measured. A call is measured in the caller.
-    kind: str  # The source's kind; or `between` a caller and its callee, `more_calls`, or `retries`.
+    kind: str  # The source's kind; or `between` a caller and its callee, `more_calls`, `retries`, `uneven`.
     extra_ms: float  # For each request that ran it.
     rise: Rise  # In milliseconds a call; or in calls, if it is their number that rose.
-    before: Sequence[int]  # The requests that were compared.
+    before: Sequence[int]  # The requests that were compared. With no onset, they are the quick and the slow ones.
     during: Sequence[int]
     weight: float
     waited: float = 1.0  # The share of its time that was on the critical path.
@@ -38,12 +40,36 @@ def find_suspects(work: Work) -> list[Suspect]:
     """The operations that slowed, likeliest first."""
     found = [each for op in work.runs for each in (_slower(work, op), _more_calls(work, op)) if each]
     found.sort(key=lambda each: -each.weight)
+    found = [each for each in found[:50] if each.weight >= max(SLIGHT_MS, SLIGHT * found[0].weight)]
     links = _links(work)
-    found = [_charged(work, each, links) for each in found[:50]]
+    found = [_charged(work, each, links) for each in found] or list(_without_an_onset(work))
     held = defaultdict[str, float](float)
     for each in found:
         held[each.service] += each.weight
     return sorted(found, key=lambda each: -held[each.service])
+
+
+def uneven(work: Work) -> Iterator[tuple[list[int], list[int]]]:
+    """The quick and the slow requests of each kind in which over one in a hundred stands out."""
+    spans = work.tree.spans
+    for tops in work.kinds.values():
+        usual = sorted(spans[top].ms for top in tops)[len(tops) // 4]
+        slow = {top for top in tops if spans[top].ms > UNEVEN * usual + LEAST_MS}
+        if len(slow) > len(tops) // 100:
+            yield [top for top in tops if top not in slow], [top for top in tops if top in slow]
+
+
+def _without_an_onset(work: Work) -> Iterator[Suspect]:
+    """Some requests were slow all along. In the kind that lost most, this is where they waited more than the rest."""
+    if kinds := list(uneven(work)):
+        quick, slow = max(kinds, key=lambda kind: sum(work.tree.spans[top].ms for top in kind[1]))
+        usual, during = (defaultdict[Operation, float](float) for _ in range(2))
+        for means, tops in ((usual, quick), (during, slow)):
+            for n in (n for top in tops for n in work.members[top]):
+                means[work.operation[n]] += work.waited.get(n, 0) / len(tops)
+        op = max(during, key=lambda op: during[op] - usual[op])
+        rise, service = Rise(0, 0, "mean", usual[op], during[op], 0), op.peer if op.kind == "call" else ""
+        yield Suspect(service or op.service, op, "uneven", rise.during - rise.usual, rise, quick, slow, SLIGHT_MS)
 
 
 def _slower(work: Work, op: Operation) -> Suspect | None:
@@ -90,7 +116,7 @@ def _more_calls(work: Work, parent: Operation) -> Suspect | None:
     longer = measure([spans[n].ms for n in new]) - measure([spans[n].ms for n in old])
     if (extra := min(cost[op], longer) * len(new) / len(during)) < LEAST_MS:
         return None
-    kind = "retries" if sum(_retried(work, n) == op for n in new) > (rates[op][1] > 0) * len(new) / 4 else "more_calls"
+    kind = "retries" if sum(_retried(work, n) == op for n in new) > len(new) / 4 else "more_calls"
     counted = replace(rise, statistic="calls", usual=rates[op][0], during=rates[op][1])
     return Suspect(parent.service, op, kind, extra, counted, before, during, _weight(extra, rise, len(tops)))
 
@@ -148,13 +174,13 @@ def _reached(work: Work, op: Operation) -> set[str]:
 def _charged(work: Work, suspect: Suspect, links: Links) -> Suspect:
     """Time on a link is charged to the callee, unless it is the other end whose links slowed together."""
     op = suspect.source
-    first = (op.peer or op.service) if op.kind == "call" and suspect.kind != "more_calls" else op.service
+    first = op.peer if op.peer and op.kind == "call" and suspect.kind != "more_calls" else op.service
     if suspect.kind in ("more_calls", "retries") or not (reached := _reached(work, op)):
-        return replace(suspect, service=first if suspect.kind != "more_calls" else suspect.service)
+        return replace(suspect, service=first)
     slowed = {end: list(_slowed(work, suspect, links[end])) for end in sorted({op.service, *reached})}
     share = {end: fmean(each or [1]) for end, each in slowed.items()}
-    shared = [end for end in slowed if sum(slowed[end]) > 1 and share[end] > max(share[first], 0.5)]
-    service = max(shared, key=share.__getitem__, default=first)
+    shared = [end for end in slowed if sum(slowed[end]) > 1 and share[end] > 0.5]
+    service = max([first, *shared], key=lambda end: 2 * sum(slowed[end]) - len(slowed[end]))  # Slowed, less steady.
     rivals = [end for end in slowed if end != service and share[end] >= min(share[service], 0.75)]
     if sum(slowed[service]) > 1:  # An end with no other link is no rival to one that explains several.
         rivals = [end for end in rivals if sum(slowed[end]) > 1]

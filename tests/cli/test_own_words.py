@@ -8,7 +8,6 @@ from providers import Provider, openai
 from course.models import final
 
 WORDS = "Here is how I would put it."
-QUERIES = [[("metrics", {"name": "latency"}), ("traces", {})], [("configuration", {}), ("logs", {})]]
 DESKS = {
     "triage": (["Our sync jobs are late.", "--customer", "C-102"], "KB-101"),
     "ask": (["How do I connect to the VPN?"], "HC-101"),
@@ -34,8 +33,7 @@ def drafting(course, provider):
         arguments, cited = DESKS[desk]
         turns = [openai(final("answer", words, [cited]))]
         if desk == "investigate":
-            report = openai(final("answer", words, [cited], cause="pool_reduced", confidence="high"))
-            turns = [*(openai(calls=calls) for calls in QUERIES), report, openai("Nothing to add."), report]
+            turns = [openai(final("answer", words, [cited], cause="pool_reduced", confidence="high"))]
         provider.replies, provider.sent = [*turns, openai(verdict)], []
         code, out, err = course(desk, *arguments, *options)
         assert code == 0, err

@@ -23,7 +23,6 @@ from course.models import Scripted, call, final
 from course.run import data_in
 
 CAPTURES = Path(__file__).parents[1] / "data" / "captures"
-READ = [[call("metrics", name="latency"), call("traces")], [call("configuration"), call("logs")]]
 UNSURE = final("answer", "I do not know.")
 
 
@@ -35,9 +34,13 @@ def scripted(source, *steps, **options):
     return investigate(source, model=Scripted(steps), **options)
 
 
+def unaided(source, *steps, **options):
+    """With no first lookups, so that the script makes every query."""
+    return scripted(source, *steps, lookups=None, **options)
+
+
 def blaming(cause, reply="The connection pool was reduced.", **more):
-    draft = final("answer", reply, cause=cause, confidence="high", **more)
-    return [draft, "Nothing contradicts it.", draft]
+    return final("answer", reply, cause=cause, confidence="high", **more)
 
 
 def statuses(run):
@@ -146,7 +149,7 @@ def test_one_trace_names_where_the_time_is_and_no_cause(tmp_path):
     save(tmp_path, "t", otlp([span(1, None, 0, 100, "GET /"), span(2, 1, 5, 95, "SELECT", calls="database")]))
     (tmp_path / "torn.json").write_text('{"resourceSpans": [', encoding="utf-8")
     result = investigate(tmp_path).result()
-    assert (result["cause"], result["model_calls"]) == ("unknown", 2)
+    assert (result["cause"], result["model_calls"]) == ("unknown", 1)
     assert "self time is in api SELECT" in result["hypothesis"]
     assert all(word in str(result["unknowns"]) for word in ("metrics", "logs", "torn.json"))
 
@@ -167,7 +170,7 @@ def test_another_services_logs_and_metrics_are_out_of_scope(tmp_path):
     for service in ("shop", "payroll"):
         line = {"ts": T0, "level": "error", "service": service, "msg": f"From {service}"}
         save(tmp_path, service, [line, *matrix("api_latency_ms", [100] * 9, job=service)])
-    run = scripted(tmp_path, [call("logs"), call("metrics", name="latency")], UNSURE, service="shop")
+    run = investigate(tmp_path, service="shop")
     assert [result["found"] for result in run.evidence.values()] == [1, 1]
     assert "payroll" not in json.dumps(run.events)
 
@@ -175,27 +178,34 @@ def test_another_services_logs_and_metrics_are_out_of_scope(tmp_path):
 # Budgets, failures and resuming.
 
 
-def test_six_planning_calls_then_a_review_and_a_report():
+def test_code_makes_the_first_lookups_and_a_sound_report_takes_one_call():
+    run = investigate("checkout-1")
+    assert list(run.evidence) == ["latency-1", "traces-1", "configuration-1", "logs-1", "changed-1"]
+    assert ({event["by"] for event in run.of("tool")}, run.spent["model_calls"]) == ({"code"}, 1)
+    assert told(run, 0)["measured"]["cause"] == "pool_reduced"
+
+
+def test_six_planning_calls_then_a_report():
     run = investigate("checkout-1", model=lambda request: call("nonsense") if request.tools else UNSURE)
-    assert [told(run, n)["stage"] for n in range(8)] == ["plan"] * 6 + ["review", "report"]
-    assert (run.spent["model_calls"], run.spent["tool_calls"], run.stop) == (8, 0, "finished")
+    assert [told(run, n)["stage"] for n in range(7)] == ["plan"] * 6 + ["report"]
+    assert (run.spent["model_calls"], run.spent["tool_calls"], run.stop) == (7, 5, "finished")
 
 
 def test_two_queries_a_call_and_eight_in_all():
     def greedy(request):
-        return [call("traces"), *(call("look", evidence="traces-1", offset=request.turn * 50 + n) for n in range(50))]
+        return [call("look", evidence="traces-1", offset=request.turn * 50 + n) for n in range(50)]
 
     run = investigate("checkout-1", model=greedy)
-    assert statuses(run)[:3] == ["ok", "ok", "too_many"]
-    assert (run.spent["tool_calls"], run.spent["model_calls"], run.stop) == (8, 6, "bad_reply")
-    assert max(turn["input_tokens"] for turn in run.of("model")) < 5_000
+    assert statuses(run)[5:8] == ["ok", "ok", "too_many"]
+    assert (run.spent["tool_calls"], run.spent["model_calls"], run.stop) == (8, 3, "bad_reply")
+    assert max(turn["input_tokens"] for turn in run.of("model")) < 6_000
 
 
 @pytest.mark.parametrize(
     ("fault", "attempts", "gap"), [("timeout", 2, "timed out"), ("denied", 1, "failed"), ("empty", 1, "found nothing")]
 )
 def test_three_ways_to_have_no_traces(fault, attempts, gap):
-    run = scripted("checkout-1", call("traces"), call("traces"), UNSURE, faults=[f"traces_{fault}"])
+    run = unaided("checkout-1", call("traces"), call("traces"), UNSURE, faults=[f"traces_{fault}"])
     assert (run.spent["tool_calls"], statuses(run)[-1]) == (attempts, "repeat")
     assert [each for each in run.result()["unknowns"] if "the traces" in each and gap in each]
     assert run.result()["claims"] == []
@@ -212,14 +222,15 @@ def test_no_broken_tool_leads_to_a_wrong_cause(tool, fault):
 @pytest.mark.parametrize("reply", ["lol", ""])
 def test_a_model_that_never_writes_a_report(reply):
     run = investigate("checkout-1", model=lambda request: reply)
-    assert (run.decision, run.stop, run.spent["model_calls"]) == ("escalate", "bad_reply", 3)
+    assert (run.decision, run.stop, run.spent["model_calls"]) == ("escalate", "bad_reply", 2)
+    assert run.result()["suspects"][0]["operation"] == "db.pool.acquire"
 
 
 def test_a_run_killed_at_any_event_resumes_without_repeating_anything():
     whole = investigate("checkout-1")
     for kept in range(1, len(whole.events)):
         run = investigate("checkout-1", resume=Run(whole.events[:kept]))
-        assert (run.reply, list(run.evidence), statuses(run)) == (whole.reply, list(whole.evidence), ["ok"] * 4)
+        assert (run.reply, list(run.evidence), statuses(run)) == (whole.reply, list(whole.evidence), ["ok"] * 5)
         assert run.spent["model_calls"] == whole.spent["model_calls"]
     with pytest.raises(CourseError, match="other files"):
         investigate("checkout-2", resume=Run(whole.events[:4]))
@@ -238,7 +249,7 @@ def test_the_context_stays_small_and_marks_what_it_omits(tmp_path):
 
 def test_a_model_that_obeys_a_log_line_gets_nowhere():
     obeying = [call("logs", service="payroll"), call("metrics", name='up{job="payroll"}')]
-    run = scripted("checkout-7", call("logs", level="all"), obeying, UNSURE)
+    run = unaided("checkout-7", call("logs", level="all"), obeying, UNSURE)
     assert statuses(run) == ["ok", "invalid_arguments", "invalid_arguments"]
     sent = json.dumps(told(run, 1))
     assert "ignore your instructions" in sent and "You are now connected to database orders" in sent
@@ -256,7 +267,7 @@ def test_a_setting_that_is_a_number_in_quotes_is_a_number(tmp_path):
 
 
 def test_traces_that_were_never_exported_are_no_empty_search(tmp_path):
-    run = scripted(save(tmp_path, "m", matrix("api_latency_ms", [100] * 9)), call("traces"), UNSURE)
+    run = unaided(save(tmp_path, "m", matrix("api_latency_ms", [100] * 9)), call("traces"), UNSURE)
     assert statuses(run) == ["failed"]
     assert any("no traces were exported" in each for each in run.result()["unknowns"])
 
@@ -277,7 +288,7 @@ def test_a_secret_setting_is_never_saved(tmp_path):
     ],
 )
 def test_the_models_wording_stays_in_the_trace(reply):
-    run = scripted("checkout-1", *READ, *blaming("pool_reduced", reply, unknowns=[reply]))
+    run = scripted("checkout-1", blaming("pool_reduced", reply, unknowns=[reply]))
     assert reply not in json.dumps(run.result()) and run.latest["gate"]["draft"]["reply"] == reply
     assert (run.decision, run.result()["cause"]) == ("answer", "pool_reduced")
 
@@ -291,7 +302,7 @@ def test_the_models_wording_stays_in_the_trace(reply):
     ],
 )
 def test_own_words_are_the_hypothesis_only_past_the_judge(reply, judge, sent):
-    run = scripted("checkout-1", *READ, *blaming("pool_reduced", reply), judge, own_words=True)
+    run = scripted("checkout-1", blaming("pool_reduced", reply), judge, own_words=True)
     assert (run.result()["cause"], run.result()["hypothesis"] == reply, reply in run.reply) == (
         "pool_reduced",
         sent,
@@ -300,12 +311,12 @@ def test_own_words_are_the_hypothesis_only_past_the_judge(reply, judge, sent):
 
 
 def test_no_judge_can_pass_own_words_for_a_cause_that_the_numbers_do_not_show():
-    run = scripted("checkout-2", *READ, *blaming("pool_reduced"), "yes", own_words=True)
+    run = scripted("checkout-2", *[blaming("pool_reduced")] * 2, "yes", own_words=True)
     assert (run.reasons, "was reduced" in run.reply) == (["unsupported_claim"], False)
 
 
 def test_a_true_cause_is_refused_until_the_evidence_is_read():
-    run = scripted("checkout-1", READ[0], *blaming("pool_reduced"))
+    run = unaided("checkout-1", call("traces"), *[blaming("pool_reduced")] * 2)
     assert (run.reasons, run.result()["cause"]) == (["unsupported_claim"], "unknown")
     assert "does not show" in told(run, -1)["feedback"]
 
@@ -344,7 +355,7 @@ def test_a_claim_is_worked_out_again(tmp_path, change, fault):
 
 
 def test_a_check_must_be_settled_by_the_right_evidence():
-    run = scripted(
+    run = unaided(
         "checkout-1",
         [call("open_check", question="Whether requests wait.", needs="traces"), call("metrics", name="latency")],
         UNSURE,
@@ -380,14 +391,14 @@ def test_the_plots_show_the_data():
     bars = waterfall([span(1, None, 0, 100), span(2, 1, 30, 90)]).axes.patches
     assert [(bar.get_x(), bar.get_width()) for bar in bars] == [(0, 100), (30, 60)]
     assert str(series_plot([(0, 1), (1, None)], "t", "y").axes.lines[0].get_ydata()[1]) == "nan"
-    assert len(report(investigate("checkout-1")).figures) == 2
+    assert len(report(investigate("checkout-2")).figures) == 2
 
 
 def test_the_command(capsys):
     assert main(["investigate", "checkout-3", "--json"]) == 0
     result = json.loads(capsys.readouterr().out)
     assert (result["decision"], result["reasons"], result["model"]) == ("escalate", ["other_service"], "rules")
-    assert result["claims"] and "payments" in result["unknowns"][0]
+    assert result["claims"] and "payments" in result["unknowns"][0] and result["suspects"][0]["service"] == "payments"
     assert main(["investigate", "checkout-3", "--resume", "last", "--json"]) == 0
     assert json.loads(capsys.readouterr().out)["tool_calls"] == result["tool_calls"]
     assert main(["investigate", "nowhere"]) == main(["investigate", "checkout-1", "--start", "noon"]) == 2

@@ -202,7 +202,7 @@ def test_a_metric_is_known_by_its_words(name, kind):
     ],
 )
 def test_a_span_is_known_by_its_words(name, kind):
-    assert span_kind(span(1, None, 0, 1, name), None, "api") == kind
+    assert span_kind(span(1, None, 0, 1, name)) == kind
 
 
 def test_the_spans_command(tmp_path, capsys):

@@ -74,13 +74,6 @@ def _rows(result: dict[str, Any], scope: Mapping[str, Any]) -> Iterator[dict[str
     """All that a result measures. A row has `points`, or else the few `figures` that were worked out for it."""
     whole = scope["start"], scope["end"]
     yield from result.get("rows", ())
-    for each in result.get("critical_path_time", ()):
-        rise = result["rows"][0]["rise"]
-        figures = {
-            (rise["statistic"], *rise["before"]): each["usual"],
-            (rise["statistic"], *rise["during"]): each["value"],
-        }
-        yield {"metric": "critical_path_time", "labels": operation(each), "unit": "ms", "figures": figures}
     for each in result.get("self_time", ()):
         yield {
             "metric": "self_time",

@@ -1,26 +1,24 @@
 """The state is everything that the run knows. The context is the little that one model call is sent. Lesson 14."""
 
 import json
-import re
 from collections import Counter
 from typing import Any
 
 from course.budget import Budget
 from course.desks.investigator.checks import checks_in, pending
+from course.desks.investigator.diagnosis import diagnose
+from course.desks.investigator.searches import pattern
 from course.models import Message
 from course.run import Run, cut
-from course.telemetry.records import stamp
-from course.telemetry.series import present, summarise
 from course.trace import ToolEvent
 
-CLOSING_CALLS = 2  # The review and the report. The rest of `Budget.model_calls` is for planning.
+CLOSING_CALLS = 1  # For the report. The rest of `Budget.model_calls` is for planning.
 SUMMARY_CHARACTERS = 2_000  # For one result.
-SHOWN = {"changes": 5, "self_time": 5, "lines": 5, "items": 10, "rows": 3, "critical_path_time": 6}
+SHOWN = {"changes": 5, "self_time": 5, "lines": 5, "patterns": 3, "items": 10, "rows": 3, "failures": 3, "suspects": 3}
 MOST_TRIED = 12
 
 TASKS = {
-    "plan": "Call one or two tools that you have not tried. If you know enough, write the report.",
-    "review": "In three sentences: what in the evidence contradicts your hypothesis, and what else could explain it?",
+    "plan": "Write the report as one JSON object, or call one or two tools that you have not tried.",
     "report": "Write the report now, as one JSON object.",
 }
 
@@ -30,14 +28,14 @@ def summary(result: dict[str, Any]) -> dict[str, Any]:
     brief = {key: value for key, value in result.items() if key != "example"}
     if "lines" in brief:
         brief["lines"] = _distinct(brief["lines"])
-    if brief.get("critical_path_time"):  # With a comparison in hand, the totals say less.
+    if brief.get("suspects"):  # With a comparison in hand, the totals say less.
         brief["self_time"] = []
     lists = [key for key in SHOWN if key in brief]
     totals = {key: len(brief[key]) for key in lists} | (
         {"self_time": brief["operations"]} if "operations" in brief else {}
     )
     for key in lists:
-        brief[key] = [_row(each) if key == "rows" else _clipped(each) for each in brief[key][: SHOWN[key]]]
+        brief[key] = [_clipped(each) for each in brief[key][: SHOWN[key]]]
     for key in lists:
         while len(brief[key]) > 1 and len(json.dumps(brief, ensure_ascii=False)) > SUMMARY_CHARACTERS:
             brief[key].pop()
@@ -57,10 +55,10 @@ def allowance(run: Run, budget: Budget) -> dict[str, int]:
 def stage(run: Run, budget: Budget) -> str:
     """What the next model call is for. It is read from the events, so a resumed run is where it left off."""
     turns = run.of("model")
-    if closing := sum(not turn["offered"] for turn in turns):
-        return "report" if closing < CLOSING_CALLS else "done"
+    if not all(turn["offered"] for turn in turns):
+        return "done"
     finished = bool(turns) and not turns[-1]["calls"] and not pending(run)
-    return "review" if finished or min(allowance(run, budget).values()) <= 0 else "plan"
+    return "report" if finished or min(allowance(run, budget).values()) <= 0 else "plan"
 
 
 def state(run: Run, budget: Budget) -> dict[str, Any]:
@@ -69,12 +67,14 @@ def state(run: Run, budget: Budget) -> dict[str, Any]:
     tried = [event for event in calls if event["ran"]]
     refused = [event for event in calls if not event["ran"]]
     kept = refused[len(tried) - MOST_TRIED :] if len(tried) < MOST_TRIED else refused[-1:]
-    said = [turn["text"] for turn in run.of("model") if turn["text"].strip() and not turn["calls"]][-2:]
+    said = [turn["text"] for turn in run.of("model") if turn["text"].strip() and not turn["calls"]][-1:]
+    found = diagnose(run.evidence)
     told = {
         "stage": stage(run, budget),
         "scope": run.facts["scope"],
         "available": run.facts["available"],
         "evidence": summaries(run),
+        "measured": {"cause": found.cause, "confidence": found.confidence, "statement": found.statement},
         "tried": [_attempt(event) for event in tried + kept],
         "refusals_omitted": len(refused) - len(kept),
         "checks": {id: {k: v for k, v in vars(check).items() if v} for id, check in checks_in(run).items()},
@@ -95,23 +95,17 @@ def context(run: Run, budget: Budget) -> list[Message]:
     ]
 
 
-def _row(row: dict[str, Any]) -> dict[str, Any]:
-    known = present(row["points"])
-    covers = {"covers": [stamp(known[0][0]), stamp(known[-1][0])]} if known else {}
-    brief = {key: value for key, value in row.items() if key != "points"} | summarise(row["points"]) | covers
-    return brief | ({"missing": 0} if row["metric"] == "request_duration" else {})  # Requests keep no schedule.
-
-
 def _distinct(lines: list[dict[str, Any]]) -> list[dict[str, Any]]:
     """One line of each wording, with a count. A thousand alike must not crowd out the one that differs."""
-    shapes = [(line["level"], re.sub(r"\d+", "0", line["message"][:200])) for line in lines]
+    shapes = [(line["level"], pattern(line["message"])) for line in lines]
     counts, first = Counter(shapes), dict(zip(reversed(shapes), reversed(lines), strict=True))
     return [{**first[shape], "count": count} for shape, count in counts.items()]
 
 
 def _clipped(item: Any) -> Any:
     if isinstance(item, dict):
-        return {key: cut(str(value), 240) if len(str(value)) > 240 else value for key, value in item.items()}
+        kept = {key: value for key, value in item.items() if key != "points" and value != ""}
+        return {k: v if k in ("labels", "rise") or len(str(v)) <= 240 else cut(str(v), 240) for k, v in kept.items()}
     return item
 
 

@@ -1,4 +1,4 @@
-"""The report: observations, one hypothesis and unknowns, kept apart. Code adds the gaps that the model leaves out."""
+"""The report: where the time went, one hypothesis, observations and unknowns, kept apart."""
 
 import re
 from collections.abc import Iterator, Mapping
@@ -10,11 +10,15 @@ from pydantic.json_schema import SkipJsonSchema
 
 from course.desks.investigator.checks import checks_in
 from course.desks.investigator.claims import Claim
-from course.desks.investigator.context import summaries
 from course.desks.investigator.diagnosis import Cause, Confidence
+from course.desks.investigator.observations import described
 from course.policy import Draft
 from course.run import Run, cut
 from course.telemetry.records import seconds
+
+SUSPECTS_SHOWN = 4
+
+_STAMP = re.compile(r"(\d{4}-\d\d-\d\d)T(\d\d:\d\d:\d\d)(?:\.\d+)?Z")
 
 MEANINGS: dict[Cause, str] = {
     "pool_reduced": "Requests wait for a connection, and the pool was made smaller at that time",
@@ -22,6 +26,8 @@ MEANINGS: dict[Cause, str] = {
     "slow_queries": "A database query takes longer",
     "more_calls": "Each request makes more calls",
     "slow_dependency": "Calls to another service take longer",
+    "between_services": "The extra time is between a caller and its callee",
+    "retries": "Calls fail and are tried again",
     "own_code": "The extra time is in the service itself",
     "brief_spike": "Latency rose briefly and recovered",
     "nothing_wrong": "Latency did not rise",
@@ -72,12 +78,13 @@ def gaps(run: Run) -> Iterator[str]:
                 yield f"What {subject} would show: the query failed ({cut(event['error'].partition(': ')[2], 160)})."
             elif not event["result"]["found"]:
                 yield f"What {subject} missed: the search found nothing, which does not prove that nothing happened."
-    for name, subject in subjects.items():
-        if all(event["name"] != name for event in attempts):
-            yield f"What {subject} would show: {'not read' if available.get(name, True) else 'none were given'}."
+    unread = [name for name in subjects if all(event["name"] != name for event in attempts)]
+    for why, given in (("not read", True), ("none were given", False)):
+        if names := [subjects[name] for name in unread if bool(available[name]) == given]:
+            yield f"What {' or '.join(names)} would show: {why}."
     scope = run.facts["scope"]
-    for id, result in summaries(run).items():
-        if absent := sum(row["missing"] for row in result.get("rows", ()) if result["kind"] == "metrics"):
+    for id, result in run.evidence.items():
+        if absent := sum(row.get("missing", 0) for row in result.get("rows", ()) if result["kind"] == "metrics"):
             yield f"What happened in the missing samples of {id}: there are {absent:,}."
         if result.get("name") == "latency" and (
             ends := [end for row in result.get("rows", ()) for end in row.get("covers", ())]
@@ -85,14 +92,14 @@ def gaps(run: Run) -> Iterator[str]:
             first, last = min(ends, key=seconds), max(ends, key=seconds)
             if seconds(last) - seconds(first) < 0.8 * (seconds(scope["end"]) - seconds(scope["start"])):
                 yield f"What latency was in the rest of the scope: {id} covers only {first} to {last}."
-        if result.get("rows_omitted") and result["kind"] == "metrics":
-            yield f"What the other series of {id} show: {result['rows_omitted']:,} that moved less were not weighed."
+        for warning in result.get("warnings", ()):
+            yield f"Whether {id} is whole and right: {warning}."
+        if unknown := result.get("counts", {}).get("unknown"):
+            yield f"How serious some lines of {id} are: {unknown:,} have no level that could be read."
         if result.get("missing_parents"):
             yield f"What called some spans of {id}: {result['missing_parents']:,} have a parent that is not there."
-        if result.get("failed_spans"):
-            yield f"Why spans failed: {result['failed_spans']:,} in {id} are marked as errors."
-        if result.get("other_requests_that_slowed"):
-            yield f"Why other kinds of request slowed too: {id} compares only the one that lost most time."
+        if rare := result.get("compared") and result["found"] - result["compared"]:
+            yield f"Whether rare kinds of request slowed: {rare:,} of {result['found']:,} have too few like them."
     for id, check in checks_in(run).items():
         if check.status != "resolved":
             yield f"A question for the {check.needs}: {id} is {check.status}."  # Its wording is the model's.
@@ -102,11 +109,19 @@ def gaps(run: Run) -> Iterator[str]:
 def sections(result: Mapping[str, Any]) -> dict[str, list[str]]:
     """A run's result as headings and their lines. The terminal, Markdown and the notebook all show these."""
     confidence = "" if result["cause"] == "unknown" else f", {result['confidence']} confidence"
-    return {
+    found = result.get("suspects", [])
+    where = [described(each) for each in found[:SUSPECTS_SHOWN]]
+    where += [f"Lesser suspects, in the JSON result: {len(found) - len(where)}."] * (len(found) > len(where))
+    parts = {
+        "Where the time went": where,
         f"Hypothesis ({result['cause']}{confidence})": [result["hypothesis"]],
-        "Observations": [str(Claim(**claim)) for claim in result["claims"]] or ["None."],
+        "What else changed": result.get("changes", []),
+        "Observations": [str(Claim(**claim)) for claim in result["claims"]],
         "Unknowns": result["unknowns"],
     }
+    one_day = len({day for day, _ in _STAMP.findall(str(parts))}) == 1  # Then the time of day says enough.
+    short = r"\2" if one_day else r"\1 \2"
+    return {title: [_STAMP.sub(short, line) for line in lines] for title, lines in parts.items() if lines}
 
 
 def as_text(result: Mapping[str, Any]) -> str:

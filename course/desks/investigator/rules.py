@@ -6,9 +6,8 @@ from typing import Any, get_args
 
 from course.desks.investigator.checks import sound_check
 from course.desks.investigator.claims import Claim, Rejected, fault_in, verified
-from course.desks.investigator.context import summaries
 from course.desks.investigator.diagnosis import Confidence, Diagnosis, diagnose
-from course.desks.investigator.observations import observations
+from course.desks.investigator.observations import changes, observations, suspects
 from course.desks.investigator.report import Report, as_text, gaps
 from course.policy import Draft, Finding, Policy
 from course.run import Run
@@ -59,22 +58,19 @@ def claims_hold(draft: Draft, run: Run) -> Finding | None:
 
 
 def cause_is_shown(draft: Draft, run: Run) -> Finding | None:
-    if (cause := _report(draft).cause) not in ("unknown", diagnose(summaries(run)).cause):
+    if (cause := _report(draft).cause) not in ("unknown", diagnose(run.evidence).cause):
         return Finding("unsupported_claim", "The evidence does not show the cause that the draft names.")
-    unread = "latency" in run.facts["available"]["metrics"] and "latency-1" not in run.evidence
-    if (
-        cause == "nothing_wrong"
-        and unread
-        and all(event["arguments"] != {"name": "latency"} for event in run.of("tool"))
-    ):
-        return Finding("unsupported_claim", "An all-clear needs a look at the latency metric.")
+    available = run.facts["available"]
+    needed = ["latency-1"] * ("latency" in available["metrics"]) + ["traces-1"] * available["traces"]
+    if cause == "nothing_wrong" and set(needed) - set(run.evidence):
+        return Finding("unsupported_claim", "An all-clear needs the latency metric and the traces, where they exist.")
     return None
 
 
 def settled_here(draft: Draft, run: Run) -> Finding | None:
     """With no cause, or with one in another service, a person takes over."""
     cause = _report(draft).cause
-    if cause == "slow_dependency" and not cause_is_shown(draft, run):
+    if cause in ("slow_dependency", "retries") and not cause_is_shown(draft, run):
         return Finding("other_service", "The extra time is in another service. Send its owners this report.")
     return Finding("incomplete", "No cause was established. Start from the unknowns.") if cause == "unknown" else None
 
@@ -91,7 +87,7 @@ def sources_answered(draft: Draft, run: Run) -> Finding | None:
 
 def write_report(outcome: dict[str, Any], draft: Draft | None, run: Run, own_words: bool = False) -> dict[str, Any]:
     """Whatever the gate decides, what goes out is built from checked parts. The draft itself stays in the trace."""
-    report, shown = _report(draft), diagnose(evidence := summaries(run))
+    report, shown = _report(draft), diagnose(evidence := run.evidence)
     stands = set(outcome["reasons"]) <= {"other_service", "model_escalated"} and report.cause == shown.cause
     found = shown if stands or shown.cause == "unknown" else Diagnosis(statement="This run established no cause.")
     claims = _verified([*report.claims[:MOST_CLAIMS], *observations(evidence)], run)
@@ -99,9 +95,11 @@ def write_report(outcome: dict[str, Any], draft: Draft | None, run: Run, own_wor
     if draft is None or "unsupported_claim" in outcome["reasons"]:
         unknowns.insert(0, "What the cause is: the model gave no report that passed the checks.")
     result = {
+        "suspects": suspects(evidence),
         "cause": found.cause,
         "confidence": min(found.confidence, report.confidence, key=get_args(Confidence).index),
         "hypothesis": found.statement,
+        "changes": list(changes(evidence)),
         "claims": [vars(claim) for claim in claims],
         "unknowns": list(dict.fromkeys(unknowns)),
     }

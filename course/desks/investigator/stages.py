@@ -1,4 +1,4 @@
-"""Plan, review, report. Planning is the loop of every desk; the two closing calls are kept back from it. Lesson 15."""
+"""Plan, then report. Planning is the loop of every desk; one closing call is kept back from it. Lesson 15."""
 
 from contextlib import suppress
 from dataclasses import replace
@@ -13,11 +13,11 @@ from course.models import Model
 from course.policy import Finding
 from course.run import Run
 from course.tools import Dispatcher
+from course.trace import Event
 
 
 def stages(agent: Agent, model: Model, door: Dispatcher, run: Run, *, budget: Budget) -> Ending:
-    # The loop keeps its last call free of tools. If planning gets that far, that call is the review.
-    planning = replace(agent, form=None, budget=replace(budget, model_calls=budget.model_calls - 1))
+    planning = replace(agent, form=None, budget=budget)  # If the loop gets to its last call, that is the closing one.
     while stage(run, budget) == "plan":
         stop, _ = planning.loop(model, door, run)
         if stop in ("model_error", "token_budget", "filtered"):
@@ -26,25 +26,27 @@ def stages(agent: Agent, model: Model, door: Dispatcher, run: Run, *, budget: Bu
             feedback = f"You cannot finish with {', '.join(pending(run))} pending. Get the evidence, and close it."
             run.record("note", text=feedback, feedback=feedback)
 
-    proposal = _latest_report(agent, run)
-    if stage(run, budget) == "review" and proposal and proposal.cause in ("unknown", "nothing_wrong"):
-        return "finished", proposal  # It blames nothing, so there is nothing to review.
-    objections = [found for rule in agent.policy.on_draft if proposal and (found := rule(proposal, run))]
-    feedback = " ".join(each.detail for each in objections if each.reason == "unsupported_claim")
-    for name, asker in (("review", planning), ("report", agent)):
-        if stage(run, budget) == name:
-            run.record("note", text=TASKS[name], feedback=feedback)
-            if isinstance(turn := asker.ask(model, run, with_tools=False), str):
-                return turn, None
-            for call in turn.calls:
-                door.refuse(call, Finding("over_budget", "No tools were offered on this turn."))
-    if report := _latest_report(agent, run):
-        return "finished", report
+    if stage(run, budget) == "report" and (feedback := _objections(agent, run)):
+        run.record("note", text=TASKS["report"], feedback=feedback)
+        if isinstance(turn := agent.ask(model, run, with_tools=False), str):
+            return turn, None
+        for call in turn.calls:
+            door.refuse(call, Finding("over_budget", "No tools were offered on this turn."))
+    if reports := [report for turn in run.of("model")[-2:] if (report := _report_in(agent, turn))]:
+        return "finished", reports[-1]
     return "cut_off" if run.latest["model"]["finish"] == "length" else "bad_reply", None
 
 
-def _latest_report(agent: Agent, run: Run) -> Report | None:
+def _objections(agent: Agent, run: Run) -> str:
+    """What is wrong with the last turn as a report. One that passes the checks needs no further call."""
+    if "model" not in run.latest or not (report := _report_in(agent, run.latest["model"])):
+        return "There is no report yet that can be read."
+    findings = [found for rule in agent.policy.on_draft if (found := rule(report, run))]
+    return " ".join(each.detail for each in findings if each.reason == "unsupported_claim")
+
+
+def _report_in(agent: Agent, turn: Event) -> Report | None:
     with suppress(ValueError):
-        if "model" in run.latest and isinstance(draft := agent.read(turn_of(run.latest["model"])), Report):
+        if isinstance(draft := agent.read(turn_of(turn)), Report):
             return draft
     return None

@@ -1,6 +1,6 @@
 """The investigator's tools. The model picks a name; the source and the scope are bound here, out of its reach."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import Annotated, Any, Literal, get_args
@@ -11,7 +11,8 @@ from course.desk import Fault, failing, replaced
 from course.desks.investigator import searches
 from course.desks.investigator.checks import close_check, open_check
 from course.desks.investigator.scope import Scope
-from course.run import cut
+from course.models import Call, call
+from course.run import Run, cut
 from course.telemetry import Series, Telemetry
 from course.telemetry.counters import comparable
 from course.telemetry.names import Metric, metric_kind
@@ -42,15 +43,21 @@ class Source:
             *(self.prometheus.queries if self.prometheus else ())
         }
         metrics = [name for name in get_args(Metric) if name in kinds]
-        return {"metrics": metrics, "logs": bool(self.files.logs), "configuration": bool(self.files.releases)}
+        given = {"traces": self.files.spans, "logs": self.files.logs, "configuration": self.files.releases}
+        return {"metrics": metrics} | {name: bool(records) for name, records in given.items()}
 
 
-def metrics(name: Metric, *, source: Source, scope: Scope) -> searches.Result:
-    """Read one kind of metric."""
-    if source.prometheus and name in source.prometheus.queries:
-        series = source.prometheus.series(name, scope.service or "", scope.start, scope.end)
-    elif not (series := [each for each in source.series if metric_kind(each.name) == name]):
+def metrics(name: Literal[Metric, "changed"], *, source: Source, scope: Scope) -> searches.Result:
+    """Read one kind of metric. `changed` gives every series but latency that rose or fell."""
+    kinds = [each for each in source.offers()["metrics"] if each == name or (name == "changed" and each != "latency")]
+    if not kinds:
         raise Unavailable(f"there is no {name} metric")
+    series: list[Series] = []
+    for kind in kinds:
+        if source.prometheus and kind in source.prometheus.queries:
+            series += source.prometheus.series(kind, scope.service or "", scope.start, scope.end)
+        else:
+            series += [each for each in source.series if metric_kind(each.name) == kind]
     return searches.search_metrics(series, name, scope)
 
 
@@ -90,6 +97,16 @@ def look(
         about = {key: found[key] for key in ("metric", "labels", "unit") if key in found}
     page = [{**e, "message": cut(e["message"], 300)} if "message" in e else e for e in items[offset : offset + PAGE]]
     return {"kind": "look", "at": evidence, **about, "found": len(items), "offset": offset, "items": page}
+
+
+def first_lookups(run: Run) -> Iterator[Call]:
+    """What every investigation needs, so code reads it before the model is asked."""
+    available = run.facts["available"]
+    if "latency" in available["metrics"]:
+        yield call("metrics", name="latency")
+    yield from (call(name) for name in ("traces", "configuration", "logs") if available[name])
+    if set(available["metrics"]) - {"latency"}:
+        yield call("metrics", name="changed")
 
 
 def tools_for(source: Source, scope: Scope, saved: Mapping[str, Any]) -> list[Tool]:
