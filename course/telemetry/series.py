@@ -97,7 +97,7 @@ def likeliest_rise(values: Sequence[float], earliest: int, shortest: int) -> Ris
     for limit in _limits(sorted(values)):
         highs = [0, *accumulate(value > limit for value in values)]
         for start, stop in _stretches(highs, earliest):
-            if (inside := highs[stop] - highs[start]) >= shortest:
+            if (inside := highs[stop] - highs[start]) >= max(shortest, min(stop - start, 2)):
                 surprise = _surprise(len(values), highs[-1], start, stop, inside)
                 found.append((surprise + _clearance(values, start, stop, limit), start, stop, limit))
     if not found:

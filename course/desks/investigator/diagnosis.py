@@ -60,7 +60,7 @@ def diagnose(evidence: Evidence) -> Diagnosis:
     return found
 
 
-def listed(evidence: Evidence, key: str) -> list[Row]:
+def listed(evidence: Evidence, key: str) -> list[Any]:
     return [each for result in evidence.values() for each in result.get(key, ())]
 
 
@@ -95,7 +95,8 @@ def _from_traces(suspects: list[Row], slow: list[Row], evidence: Evidence) -> Di
     parts = [each for each in suspects if each["service"] == lead["service"] and each["beyond_chance"]]
     if not parts:
         return _unknown("Whether the suspects are more than chance: too few requests show them.")
-    if sum(each["extra_ms"] for each in parts if each["awaited"]) < (SLOWER - 1) * parts[0]["request_ms"]:
+    parts = [each for each in parts if each["awaited_ms"] >= LEAST_MS]
+    if not parts or sum(each["awaited_ms"] for each in parts) < (SLOWER - 1) * parts[0]["request_ms"]:
         return _unknown("Whether the suspects matter: they add less than half to the requests that run them.")
     if len(weights) > 1 and weights[0][1] < LEAD * weights[1][1]:
         return _unknown(f"Whether it is one fault: {weights[1][0]} gained time too.")
@@ -150,8 +151,8 @@ def _explain(parts: list[Row], home: str, length: float, evidence: Evidence) -> 
         return Diagnosis("slow_dependency", "high", statement, (doubt,))
     if mixed:
         return _unknown(f"Why {top['service']} slowed: no one kind of operation holds most of the extra time.")
-    if cut and top["kind"] in ("query", "own_code") and len(work) == len(parts):
-        return _unknown("Whether the time went to work or to waiting for a connection: the pool was cut at that time.")
+    if cut and top["kind"] in ("query", "own_code") and top["service"] not in listed(evidence, "waits_are_timed_in"):
+        return _unknown("Whether the time went to work or to waiting for a connection: no span times the wait.")
     if top["kind"] == "query" and (other := _also_jumped(evidence, top)):
         return _unknown(f"Whether the database is slow, or the service that times the query: {other} jumped too.")
     found = _blame(top, cut)

@@ -25,9 +25,9 @@ def described(suspect: Row) -> str:
     levels = f"{_amount(rise['usual'], unit)} to {_amount(rise['value'], unit)}"
     measure = "From" if unit == "calls" else f"The {rise['statistic']} call went from"
     when = f"from {start} to {end}" if rise["recovered"] else f"since {start}"
-    notes = [""] + ["Requests did not wait for it."] * (not suspect["awaited"])
-    notes += ["It may be chance."] * (not suspect["beyond_chance"])
-    return f"{lead} {measure} {levels}, in {during:,} requests {when}.{' '.join(notes)}"
+    notes = " Requests did not wait for most of it." if suspect["awaited_ms"] < suspect["extra_ms"] / 2 else ""
+    notes += "" if suspect["beyond_chance"] else " It may be chance."
+    return f"{lead} {measure} {levels}, in {during:,} requests {when}.{notes}"
 
 
 def changes(evidence: Evidence) -> Iterator[str]:

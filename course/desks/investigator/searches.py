@@ -64,6 +64,7 @@ def search_traces(spans: Sequence[Span], scope: Scope) -> Result:
         "compared": len(compared),
         "share_of_time_compared": round(_total(work, compared) / (_total(work, work.tops) or 1), 3),
         "unsteady": [tidy(f"{op.service} {op.name}") for op in dict.fromkeys(changed)][:FEWEST],
+        "waits_are_timed_in": sorted({tidy(op.service) for op in work.runs if op.kind == "pool_wait"})[:MOST_SUSPECTS],
         "missing_parents": sum(bool(spans[n].parent) for n in tree.roots),
         "suspects": [_suspect(work, each) for each in suspects],
         "failures": sorted(_failures(work), key=lambda each: -each["failed"])[:MOST_SUSPECTS],
@@ -160,7 +161,7 @@ def _suspect(work: Work, found: Suspect) -> Result:
         "rise": rise.described([work.time(top) for top in tops], work.time(work.tops[-1]) - work.time(work.tops[0])),
         "requests": [len(found.before), len(found.during)],
         "request_ms": short(median(spans[top].ms for top in found.before)),
-        "awaited": found.waited >= 0.5,
+        "awaited_ms": short(found.extra_ms * found.waited),
         "weight": short(found.weight),
         # The more operations are searched, the greater the surprise that one of them gives by chance.
         "beyond_chance": rise.surprise >= BEYOND_CHANCE + math.log(len(work.runs)) and len(found.during) >= FEWEST,
