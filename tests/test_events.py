@@ -55,6 +55,7 @@ def events(tmp_path_factory):
     workflow("Look into INC-002.", model=Scripted([]), home=home)
     coordinate("Restart billing-worker in production", role="sre", home=home)
     investigate("checkout-1", home=home)
+    investigate("checkout-1", home=home, model=lambda request: "No report.")
 
     def offline() -> str:
         raise ConnectionError

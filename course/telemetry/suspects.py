@@ -16,6 +16,7 @@ from course.telemetry.series import BEYOND_CHANCE, NOTICEABLE, STATISTICS, Rise,
 SLOWER = 1.5  # A slowdown is at least this many times the usual,
 LEAST_MS = 2  # and at least this much longer.
 WORTH_A_LOOK = 3.0  # The least surprise of a suspect.
+RARE = 12  # Requests.
 UNAWAITED = 0.05  # The weight of time that no request waited for.
 SLIGHT_MS, SLIGHT = 0.2, 0.02  # No suspect weighs less than this, or less than this share of the heaviest.
 UNEVEN = 5  # A request stands out from its kind at this many times their lower quartile.
@@ -122,12 +123,14 @@ def _more_calls(work: Work, parent: Operation) -> Suspect | None:
 
 
 def _rise(values: Sequence[float]) -> Rise | None:
-    rise = likeliest_rise(values, earliest=2, shortest=2) if min(values) < max(values) else None
+    least = 2 if len(values) > RARE else 1  # Of a rare operation, one call before or after may be all that there is.
+    rise = likeliest_rise(values, earliest=least, shortest=least) if min(values) < max(values) else None
     return rise if rise and rise.surprise >= WORTH_A_LOOK and rise.during > rise.usual else None
 
 
 def _weight(extra_ms: float, rise: Rise, requests: int) -> float:
     belief = 1 / (1 + math.exp((BEYOND_CHANCE - rise.surprise) / 2))
+    belief *= 1 if rise.stop - rise.start > 1 else 0.1  # Any call can stall once.
     return extra_ms * belief * min(2 * (rise.stop - rise.start) / requests, 1)
 
 
@@ -139,7 +142,9 @@ def _like_for_like(
     for top in before:
         usual[work.operation[top]].append(ms[top])
     levels = {kind: STATISTICS[statistic](values) for kind, values in usual.items()}
-    grown = [ms[top] - levels[work.operation[top]] for top in during if work.operation[top] in levels]
+    grown = sorted(ms[top] - levels[work.operation[top]] for top in during if work.operation[top] in levels)
+    if len(grown) > 1:
+        grown[-1] = grown[-2]  # One stall must not lend its size to a slight rise.
     return STATISTICS[statistic](grown) if grown else math.inf
 
 

@@ -10,8 +10,14 @@ from simulator import STYLES, System
 
 from course.cli import main
 from course.desks.investigator import investigate
+from course.desks.investigator.diagnosis import diagnose
+from course.desks.investigator.observations import described
+from course.desks.investigator.scope import covering
+from course.desks.investigator.searches import search_traces
 from course.models import Scripted
+from course.telemetry import Telemetry
 from course.telemetry.operations import without_ids
+from course.telemetry.records import KINDS
 
 IDS = count(1)
 
@@ -231,3 +237,20 @@ def test_a_simulated_system(tmp_path, style, fault):
         assert first(result)[0] == system.culprit
     else:
         assert result["cause"] in ("unknown", "nothing_wrong")
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_any_spans_give_ranked_suspects_with_a_positive_cost(seed):
+    dice = random.Random(seed)
+    spans = []
+    for trace in range(dice.choice([1, 3, 9, 40])):
+        for id in range(1, dice.randint(2, 9)):
+            start = trace * dice.choice([0, 1_000]) + dice.choice([0, 5])
+            end = start + dice.choice([0, 0, 1, 30, 900]) * (1 + 9 * (trace > 4))
+            made = span(id, dice.randint(0, id + 1), start, end, dice.choice("ab"), dice.choice("xyz"), trace)
+            kind, calls = dice.choice(["", *KINDS]), dice.choice(["", "", "service", "database"])
+            spans.append(made._replace(kind=kind, calls=calls, failed=dice.random() < 0.2))
+    result = search_traces(spans, covering(Telemetry(spans)))
+    assert all(each["extra_ms"] > 0 and each["service"] in "xyz" for each in result["suspects"])
+    assert diagnose({"traces-1": result}).cause != "nothing_wrong" or not result["suspects"]
+    assert all(described(each).startswith(each["service"]) for each in result["suspects"])

@@ -85,7 +85,7 @@ def investigate(
     desk = desk_for(sources, scope, changes.pop("budget", BUDGET), own_words, resume)
     agent = desk.agent(home=home, **changes)
     if resume:
-        return agent.resume(resume)
+        return agent.resume(resume, available=facts["available"])
     return agent.run(f"Why did {scope.service or 'the service'} become slow?", **facts)
 
 

@@ -104,7 +104,7 @@ def _distinct(lines: list[dict[str, Any]]) -> list[dict[str, Any]]:
 
 def _clipped(item: Any) -> Any:
     if isinstance(item, dict):
-        kept = {key: value for key, value in item.items() if key != "points" and value != ""}
+        kept = {key: value for key, value in item.items() if key != "points"}
         return {k: v if k in ("labels", "rise") or len(str(v)) <= 240 else cut(str(v), 240) for k, v in kept.items()}
     return item
 

@@ -73,7 +73,7 @@ def timings(evidence: Evidence) -> list[Row]:
 def moved(evidence: Evidence) -> list[Row]:
     """The other metrics that rose or fell."""
     others = {id: each for id, each in evidence.items() if each["kind"] == "metrics" and each.get("name") != "latency"}
-    return [row for row in listed(others, "rows") if "rise" in row or "fall" in row]
+    return [row for row in listed(others, "rows") if "covers" in row and ("rise" in row or "fall" in row)]
 
 
 def place(suspect: Row) -> str:
@@ -116,7 +116,7 @@ def _from_metrics(slow: list[Row], evidence: Evidence) -> Diagnosis:
     """With no suspect from traces, a metric that times a part of the work may have risen by as much as latency."""
     if all(row["rise"]["brief"] for row in slow):
         return replace(_spike(""), confidence="medium")
-    latency, parts = slow[0], []
+    latency, parts = slow[0], list[Row]()
     for row in moved(evidence) if latency["unit"] in IN_MS else ():
         kind = TIMED_BY_METRICS.get(metric_kind(row["metric"]))
         ours = belongs(row["labels"], _service(latency))
@@ -156,6 +156,8 @@ def _explain(parts: list[Row], home: str, length: float, evidence: Evidence) -> 
     if top["kind"] == "query" and (other := _also_jumped(evidence, top)):
         return _unknown(f"Whether the database is slow, or the service that times the query: {other} jumped too.")
     found = _blame(top, cut)
+    if top["kind"] == "between" and len({(p["measured_in"], p["peer"]) for p in parts if p["kind"] == "between"}) > 1:
+        return replace(found, statement=f"{found.statement} Other links of {top['service']} slowed with it.")
     if symptom:
         return replace(found, confidence="medium", statement=f"{found.statement} Waits for a connection grew with it.")
     return found

@@ -23,11 +23,11 @@ def described(suspect: Row) -> str:
         return f"{lead} This sets {during:,} slow requests apart from {before:,} quick ones, with no onset."
     unit = "calls" if rise["statistic"] == "calls" else "ms"
     levels = f"{_amount(rise['usual'], unit)} to {_amount(rise['value'], unit)}"
-    measure = "From" if unit == "calls" else f"The {rise['statistic']} call went from"
+    levels = f"It went from {levels}" if unit == "calls" else f"A call's {rise['statistic']} went from {levels}"
     when = f"from {start} to {end}" if rise["recovered"] else f"since {start}"
     notes = " Requests did not wait for most of it." if suspect["awaited_ms"] < suspect["extra_ms"] / 2 else ""
     notes += "" if suspect["beyond_chance"] else " It may be chance."
-    return f"{lead} {measure} {levels}, in {during:,} requests {when}.{notes}"
+    return f"{lead} {levels}, in {during:,} of the requests {when}.{notes}"
 
 
 def changes(evidence: Evidence) -> Iterator[str]:

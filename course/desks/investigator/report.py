@@ -3,12 +3,12 @@
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, get_args
 
 from pydantic import Field
 from pydantic.json_schema import SkipJsonSchema
 
-from course.desks.investigator.checks import checks_in
+from course.desks.investigator.checks import Kind, checks_in
 from course.desks.investigator.claims import Claim
 from course.desks.investigator.diagnosis import Cause, Confidence
 from course.desks.investigator.observations import described
@@ -63,25 +63,19 @@ class OwnReport(Report):
 def gaps(run: Run) -> Iterator[str]:
     """What the run did not see. An empty search, a timeout and a failure are three things, and none is good news."""
     available, attempts = run.facts["available"], [event for event in run.of("tool") if event["ran"]]
-    subjects = {
-        "metrics": "the metrics",
-        "traces": "the traces",
-        "logs": "the logs",
-        "configuration": "the configuration",
-    }
     for event in attempts:
-        if subject := subjects.get(event["name"]):
-            subject = f"the {event['arguments']['name']} metric" if event["name"] == "metrics" else subject
+        if (name := event["name"]) in get_args(Kind):
+            subject = f"the {event['arguments']['name']} metrics" if name == "metrics" else f"the {name}"
             if event["status"] == "timeout":
                 yield f"What {subject} would show: the query timed out."
             elif event["status"] != "ok":
                 yield f"What {subject} would show: the query failed ({cut(event['error'].partition(': ')[2], 160)})."
             elif not event["result"]["found"]:
                 yield f"What {subject} missed: the search found nothing, which does not prove that nothing happened."
-    unread = [name for name in subjects if all(event["name"] != name for event in attempts)]
+    unread = [name for name in get_args(Kind) if all(event["name"] != name for event in attempts)]
     for why, given in (("not read", True), ("none were given", False)):
-        if names := [subjects[name] for name in unread if bool(available[name]) == given]:
-            yield f"What {' or '.join(names)} would show: {why}."
+        if names := [name for name in unread if bool(available[name]) == given]:
+            yield f"What the {' or '.join(names)} would show: {why}."
     scope = run.facts["scope"]
     for id, result in run.evidence.items():
         if absent := sum(row.get("missing", 0) for row in result.get("rows", ()) if result["kind"] == "metrics"):
