@@ -232,8 +232,16 @@ def test_a_run_killed_at_any_event_resumes_without_repeating_anything():
         run = investigate("checkout-1", resume=Run(whole.events[:kept]))
         assert (run.reply, list(run.evidence), statuses(run)) == (whole.reply, list(whole.evidence), ["ok"] * 5)
         assert run.spent["model_calls"] == whole.spent["model_calls"]
+    denied = investigate("checkout-1", faults=["logs_denied"])
+    assert statuses(investigate("checkout-1", resume=Run(denied.events[:6]))) == statuses(denied)
     with pytest.raises(CourseError, match="other files"):
         investigate("checkout-2", resume=Run(whole.events[:4]))
+
+
+def test_a_run_whose_evidence_has_an_older_form_starts_again_on_its_scope():
+    events = json.loads(json.dumps(investigate("checkout-3", service="payments").events[:3]))
+    del events[0]["facts"]["available"]["traces"], events[-1]["result"]["suspects"]
+    assert cause("checkout-3", resume=Run(events)) == "own_code"
 
 
 def test_the_context_stays_small_and_marks_what_it_omits(tmp_path):

@@ -82,10 +82,12 @@ def investigate(
     before = resume and (resume.facts["files"], resume.facts["available"]["metrics"])
     if resume and before != (redact(facts["files"]), sources.offers()["metrics"]):
         raise CourseError(f"The run {resume.id} was made on other files. Give the same ones, or start a new run.")
+    if resume and "traces" not in resume.facts["available"]:  # An older release saved evidence with no suspects in it.
+        resume = None
     desk = desk_for(sources, scope, changes.pop("budget", BUDGET), own_words, resume)
     agent = desk.agent(home=home, **changes)
     if resume:
-        return agent.resume(resume, available=facts["available"])
+        return agent.resume(resume)
     return agent.run(f"Why did {scope.service or 'the service'} become slow?", **facts)
 
 

@@ -73,7 +73,7 @@ def timings(evidence: Evidence) -> list[Row]:
 def moved(evidence: Evidence) -> list[Row]:
     """The other metrics that rose or fell."""
     others = {id: each for id, each in evidence.items() if each["kind"] == "metrics" and each.get("name") != "latency"}
-    return [row for row in listed(others, "rows") if "covers" in row and ("rise" in row or "fall" in row)]
+    return [row for row in listed(others, "rows") if "rise" in row or "fall" in row]
 
 
 def place(suspect: Row) -> str:

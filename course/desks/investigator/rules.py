@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from typing import Any, get_args
 
-from course.desks.investigator.checks import sound_check
+from course.desks.investigator.checks import Kind, sound_check
 from course.desks.investigator.claims import Claim, Rejected, fault_in, verified
 from course.desks.investigator.diagnosis import Confidence, Diagnosis, diagnose
 from course.desks.investigator.observations import changes, observations, suspects
@@ -109,7 +109,7 @@ def write_report(outcome: dict[str, Any], draft: Draft | None, run: Run, own_wor
     if "note" in outcome:  # The usual note quotes raw results, and a log line is anyone's text.
         findings = run.latest["gate"]["findings"]
         result["note"] = "\n".join(f"Why ({each['reason']}): {each['detail']}" for each in findings)
-    citations = list(dict.fromkeys(claim.evidence for claim in claims))
+    citations = [id for id, each in evidence.items() if each["kind"] in get_args(Kind) and each["found"]]
     return outcome | result | {"reply": as_text(result), "citations": citations}
 
 

@@ -1,6 +1,6 @@
 """The investigator's tools. The model picks a name; the source and the scope are bound here, out of its reach."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import Annotated, Any, Literal, get_args
@@ -99,14 +99,14 @@ def look(
     return {"kind": "look", "at": evidence, **about, "found": len(items), "offset": offset, "items": page}
 
 
-def first_lookups(run: Run) -> Iterator[Call]:
-    """What every investigation needs, so code reads it before the model is asked."""
+def first_lookups(run: Run) -> list[Call]:
+    """What every investigation needs, so code reads it before the model is asked. A resumed run tries none twice."""
     available = run.facts["available"]
-    if "latency" in available["metrics"]:
-        yield call("metrics", name="latency")
-    yield from (call(name) for name in ("traces", "configuration", "logs") if available[name])
-    if set(available["metrics"]) - {"latency"}:
-        yield call("metrics", name="changed")
+    tried = [(event["name"], event["arguments"].get("name")) for event in run.of("tool") if event["ran"]]
+    wanted: list[tuple[str, str | None]] = [("metrics", "latency")] * ("latency" in available["metrics"])
+    wanted += [(tool, None) for tool in ("traces", "configuration", "logs") if available[tool]]
+    wanted += [("metrics", "changed")] * bool(set(available["metrics"]) - {"latency"})
+    return [call(tool, name=name) if name else call(tool) for tool, name in wanted if (tool, name) not in tried]
 
 
 def tools_for(source: Source, scope: Scope, saved: Mapping[str, Any]) -> list[Tool]:
