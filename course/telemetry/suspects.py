@@ -119,7 +119,7 @@ def _more_calls(work: Work, parent: Operation) -> Suspect | None:
         return None
     kind = "retries" if sum(_retried(work, n) == op for n in new) > len(new) / 4 else "more_calls"
     counted = replace(rise, statistic="calls", usual=rates[op][0], during=rates[op][1])
-    return Suspect(parent.service, op, kind, extra, counted, before, during, _weight(extra, rise, len(tops)))
+    return Suspect(parent.service, op, kind, extra, counted, before, during, _weight(extra, counted, len(tops)))
 
 
 def _rise(values: Sequence[float]) -> Rise | None:
@@ -129,8 +129,10 @@ def _rise(values: Sequence[float]) -> Rise | None:
 
 
 def _weight(extra_ms: float, rise: Rise, requests: int) -> float:
+    """The extra time, scaled by the belief in it, and down again if it lasted for under half of the requests."""
     belief = 1 / (1 + math.exp((BEYOND_CHANCE - rise.surprise) / 2))
     belief *= 1 if rise.stop - rise.start > 1 else 0.1  # Any call can stall once.
+    belief *= 1 - rise.usual / rise.during  # Any level can drift by a part of itself.
     return extra_ms * belief * min(2 * (rise.stop - rise.start) / requests, 1)
 
 
@@ -189,7 +191,7 @@ def _charged(work: Work, suspect: Suspect, links: Links) -> Suspect:
     rivals = [end for end in slowed if end != service and share[end] >= min(share[service], 0.75)]
     if sum(slowed[service]) > 1:  # An end with no other link is no rival to one that explains several.
         rivals = [end for end in rivals if sum(slowed[end]) > 1]
-    kind = suspect.kind if service == first or op.kind == "call" else "between"
+    kind = suspect.kind if service == first else "between"
     return replace(suspect, service=service, kind=kind, rival=rivals[0] if rivals else "")
 
 

@@ -113,6 +113,15 @@ def test_links_that_slow_together_are_charged_to_the_end_that_they_share(tmp_pat
     assert {each["service"] for each in found(traces(tmp_path, request))["suspects"]} == {"stock"}
 
 
+def test_slow_name_lookups_are_no_one_callees_fault(tmp_path):
+    def request(late, n):
+        calls = [step("shop", "GET", 20 + 200 * late, calls="service", system="GET", peer=peer) for peer in "ab"]
+        return page(step("shop", "GET", 2, calls="database", system="redis"), *calls)
+
+    result = found(traces(tmp_path, request))
+    assert (result["cause"], first(result)[0], result["reasons"]) == ("between_services", "shop", [])
+
+
 def test_a_lone_link_could_be_either_ends_fault(tmp_path):
     result = found(traces(tmp_path, lambda late, n: page(rpc("shop", "stock", 2 + 200 * late))))
     assert (first(result)[0], result["cause"], result["confidence"]) == ("stock", "between_services", "low")
