@@ -191,6 +191,8 @@ def _charged(work: Work, suspect: Suspect, links: Links) -> Suspect:
     rivals = [end for end in slowed if end != service and share[end] >= min(share[service], 0.75)]
     if sum(slowed[service]) > 1:  # An end with no other link is no rival to one that explains several.
         rivals = [end for end in rivals if sum(slowed[end]) > 1]
+    if op.kind != "call":  # With no client span, nothing parts a service's own time from the way to its callees.
+        rivals = [end for end in slowed if end != service]
     kind = suspect.kind if service == first else "between"
     return replace(suspect, service=service, kind=kind, rival=rivals[0] if rivals else "")
 

@@ -127,6 +127,12 @@ def test_a_lone_link_could_be_either_ends_fault(tmp_path):
     assert (first(result)[0], result["cause"], result["confidence"]) == ("stock", "between_services", "low")
 
 
+def test_with_no_client_spans_a_callers_own_time_may_be_the_way_to_its_callees(tmp_path):
+    callees = [step(name, "GET /", 10, kind="server") for name in ("stock", "tax")]
+    result = found(traces(tmp_path, lambda late, n: page(*callees, ms=5 + 200 * late)))
+    assert (first(result)[0], result["confidence"]) == ("shop", "low")
+
+
 def test_a_callee_that_outlasts_its_client_is_still_where_the_time_went(tmp_path):
     spans = []
     for n in range(60):

@@ -53,7 +53,9 @@ def diagnose(evidence: Evidence) -> Diagnosis:
     else:
         found = _from_metrics(slow, evidence) if slow else _without_a_slowdown(evidence)
     if found.cause == "unknown" and suspects:  # Where the time is can be said even when nothing says why.
-        return replace(found, statement=f"{NO_CAUSE} Start with {suspects[0]['service']}, {place(suspects[0])}.")
+        sure = any(each["beyond_chance"] for each in suspects)
+        advice = "Start with" if sure else "No suspect stands out beyond chance. The nearest is"
+        return replace(found, statement=f"{NO_CAUSE} {advice} {suspects[0]['service']}, {place(suspects[0])}.")
     if found.cause == "unknown" and (held := listed(evidence, "self_time")[:3]):
         names = ", then ".join(f"{each['service']} {each['operation']}" for each in held)
         return replace(found, statement=f"{NO_CAUSE} The most self time is in {names}.")
@@ -179,7 +181,11 @@ def _blame(part: Row, cut: bool) -> Diagnosis:
     name = f"{part['service']} {part['operation']}".strip()
     findings: dict[str, tuple[Cause, Confidence, str]] = {
         "between": ("between_services", "high", f"The extra time is {place(part)}, outside the spans of the callee."),
-        "retries": ("retries", "high", f"Calls to {part['peer'] or part['service']} fail, and the extra time is {place(part)}."),
+        "retries": (
+            "retries",
+            "high",
+            f"Calls to {part['peer'] or part['service']} fail, and the extra time is {place(part)}.",
+        ),
         "more_calls": ("more_calls", "high", f"Each request now makes more calls to {name}."),
         "query": ("slow_queries", "high", f"Database queries became slow: {name} takes longer to run."),
         "own_code": ("own_code", "medium", f"The extra time is inside the service, in {name}."),
