@@ -179,12 +179,13 @@ _DOUBTS = {
 
 def _blame(part: Row, cut: bool) -> Diagnosis:
     name = f"{part['service']} {part['operation']}".strip()
+    callee = part["peer"] or part["service"]
     findings: dict[str, tuple[Cause, Confidence, str]] = {
         "between": ("between_services", "high", f"The extra time is {place(part)}, outside the spans of the callee."),
         "retries": (
             "retries",
             "high",
-            f"Calls to {part['peer'] or part['service']} fail, and the extra time is {place(part)}.",
+            f"Calls to {callee} fail, and the extra time is {place(part)}.",
         ),
         "more_calls": ("more_calls", "high", f"Each request now makes more calls to {name}."),
         "query": ("slow_queries", "high", f"Database queries became slow: {name} takes longer to run."),
