@@ -24,7 +24,8 @@ from course.trace import COMMON, ByKind, read_events
 
 ROOT = Path(__file__).parents[1]
 TYPES = get_type_hints(ByKind)
-REPORT = {"cause", "confidence", "hypothesis", "claims", "unknowns"}  # What the investigator adds to its `end`.
+# What the investigator adds to its `end`.
+REPORT = {"suspects", "cause", "confidence", "hypothesis", "changes", "claims", "unknowns"}
 LATE = "C-102: our sync jobs are late."
 
 
@@ -55,6 +56,7 @@ def events(tmp_path_factory):
     workflow("Look into INC-002.", model=Scripted([]), home=home)
     coordinate("Restart billing-worker in production", role="sre", home=home)
     investigate("checkout-1", home=home)
+    investigate("checkout-1", home=home, model=lambda request: "No report.")
 
     def offline() -> str:
         raise ConnectionError

@@ -35,7 +35,7 @@ def stages(agent: Agent, model: Model, door: Dispatcher, run: Run) -> Ending:
     """A straight line in place of the loop. The rules run after each stage, and the first to fail ends the run."""
     run.record("stage", name="plan")
     door.dispatch(call("list_incidents"), by="code")
-    if agent.policy.screen(run) or run.spent["model_calls"] >= agent.budget.model_calls:
+    if agent.policy.screen(run) or run.used["model_calls"] >= agent.budget.model_calls:
         return "screened" if agent.policy.screen(run) else "model_budget", None
     planner = replace(agent, tools=[agent.toolbox["get_incident"]], form=None)
     if isinstance(turn := planner.ask(model, run, with_tools=True), str):
@@ -53,7 +53,7 @@ def stages(agent: Agent, model: Model, door: Dispatcher, run: Run) -> Ending:
         return "screened", None
 
     run.record("stage", name="recommend")  # The loop's last call is offered no tools, and this is its only one.
-    once = replace(agent.budget, model_calls=min(agent.budget.model_calls, run.spent["model_calls"] + 1))
+    once = replace(agent.budget, model_calls=min(agent.budget.model_calls, run.used["model_calls"] + 1))
     return replace(agent, budget=once).loop(model, door, run)
 
 

@@ -12,6 +12,8 @@ from course.desk import Fault, failing, replaced
 from course.desks.investigator import searches
 from course.desks.investigator.checks import close_check, open_check
 from course.desks.investigator.scope import Scope
+from course.models import Call, call
+from course.run import Run
 from course.telemetry import Series, Telemetry
 from course.telemetry.counters import comparable
 from course.telemetry.names import Metric, metric_kind
@@ -42,16 +44,21 @@ class Source:
             *(self.prometheus.queries if self.prometheus else ())
         }
         metrics = [name for name in get_args(Metric) if name in kinds]
-        return {"metrics": metrics, "logs": bool(self.files.logs), "configuration": bool(self.files.releases)}
+        given = {"traces": self.files.spans, "logs": self.files.logs, "configuration": self.files.releases}
+        return {"metrics": metrics} | {name: bool(records) for name, records in given.items()}
 
 
-def metrics(name: Metric, *, source: Source, scope: Scope) -> searches.Result:
-    """Read one kind of metric."""
-    doubts: list[str] = []
-    if source.prometheus and name in source.prometheus.queries:
-        series = source.prometheus.series(name, scope.service or "", scope.start, scope.end, doubts)
-    elif not (series := [each for each in source.series if metric_kind(each.name) == name]):
+def metrics(name: Literal[Metric, "changed"], *, source: Source, scope: Scope) -> searches.Result:
+    """Read one kind of metric. `changed` gives every series but latency that rose or fell."""
+    kinds = [each for each in source.offers()["metrics"] if each == name or (name == "changed" and each != "latency")]
+    if not kinds:
         raise Unavailable(f"there is no {name} metric")
+    series, doubts = list[Series](), list[str]()
+    for kind in kinds:
+        if source.prometheus and kind in source.prometheus.queries:
+            series += source.prometheus.series(kind, scope.service or "", scope.start, scope.end, doubts)
+        else:
+            series += [each for each in source.series if metric_kind(each.name) == kind]
     warnings = [searches.tidy(doubt, 300) for doubt in list(dict.fromkeys(doubts))[:3]]
     return searches.search_metrics(series, name, scope) | ({"warnings": warnings} if warnings else {})
 
@@ -92,6 +99,16 @@ def look(
         about = {key: found[key] for key in ("metric", "labels", "unit") if key in found}
     page = [{**e, "message": cut(e["message"], 300)} if "message" in e else e for e in items[offset : offset + PAGE]]
     return {"kind": "look", "at": evidence, **about, "found": len(items), "offset": offset, "items": page}
+
+
+def first_lookups(run: Run) -> list[Call]:
+    """What every investigation needs, so code reads it before the model is asked. A resumed run tries none twice."""
+    available = run.facts["available"]
+    tried = [(event["name"], event["arguments"].get("name")) for event in run.of("tool") if event["ran"]]
+    wanted: list[tuple[str, str | None]] = [("metrics", "latency")] * ("latency" in available["metrics"])
+    wanted += [(tool, None) for tool in ("traces", "configuration", "logs") if available[tool]]
+    wanted += [("metrics", "changed")] * bool(set(available["metrics"]) - {"latency"})
+    return [call(tool, name=name) if name else call(tool) for tool, name in wanted if (tool, name) not in tried]
 
 
 def tools_for(source: Source, scope: Scope, saved: Mapping[str, Any]) -> list[Tool]:
