@@ -2,7 +2,8 @@
 
 import re
 
-from course.models import Request
+from course import CourseError
+from course.models import ModelError, Request, as_turn
 
 
 def chat(model, instructions, lines):
@@ -26,11 +27,15 @@ def invented(reply, sources):
     return details
 
 
-def audit(messages, find):
-    sources, found = [], []
-    for message in messages:
-        if message["role"] == "assistant":
-            found.append(find(message["content"], sources))
-        else:
-            sources = [*sources, message["content"]]
-    return found
+def ask_model(model, request):
+    try:
+        turn = as_turn(model(request))
+    except CourseError:
+        raise
+    except Exception as error:
+        raise ModelError(f"The model failed: {error}") from error
+    if turn.finish != "stop":
+        raise ModelError(f"The turn ended on {turn.finish}.")
+    if not (turn.text.strip() or turn.calls):
+        raise ModelError("The turn is empty.")
+    return turn

@@ -1,6 +1,8 @@
 """Answers for lesson 02."""
 
-from pydantic import ValidationError
+import inspect
+
+from pydantic import TypeAdapter, ValidationError
 
 
 def small_record(rows, wanted, fields):
@@ -10,12 +12,17 @@ def small_record(rows, wanted, fields):
     return {"found": False}
 
 
-def bad_arguments(arguments, types, required):
-    missing = [name for name in required if name not in arguments]
-    extra = [name for name in arguments if name not in types]
-    # isinstance would not do: to Python, True is an int.
-    mistyped = [name for name, value in arguments.items() if name in types and type(value) is not types[name]]
-    return sorted(missing + extra + mistyped)
+def describe(function):
+    properties, required = {}, []
+    for name, parameter in inspect.signature(function).parameters.items():
+        properties[name] = TypeAdapter(parameter.annotation).json_schema()
+        if parameter.default is parameter.empty:
+            required.append(name)
+        else:
+            properties[name]["default"] = parameter.default
+    parameters = {"type": "object", "properties": properties, "required": required}
+    about = {"name": function.__name__, "description": inspect.getdoc(function) or ""}
+    return {"type": "function", "function": {**about, "parameters": parameters}}
 
 
 def dispatch(call, tools):

@@ -1,9 +1,8 @@
 """Answers for lesson 04."""
 
 import json
-import re
 
-from course.models import Request, call
+from course.models import Request
 
 
 def fingerprint(call, defaults):
@@ -22,11 +21,12 @@ def careful_loop(model, messages, schemas, run_tool, limit):
     return "model_budget", None
 
 
-def status_checks(text, customer, phrases):
-    if "region" not in customer:
-        return []
-    return [
-        call("service_status", service=service, region=customer["region"])
-        for service, wordings in phrases.items()
-        if any(re.search(rf"\b{re.escape(wording)}\b", text, re.IGNORECASE) for wording in wordings)
-    ]
+def look_up(calls, use):
+    messages, failed = [], []
+    for call in calls:  # One at a time, since the next call may be made from this one's result.
+        outcome = use(call)
+        content = json.dumps({"lookup": call.name, **outcome})
+        messages.append({"role": "user", "content": content})
+        if "error" in outcome:
+            failed.append(call.name)
+    return messages, failed

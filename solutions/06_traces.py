@@ -2,6 +2,8 @@
 
 import json
 
+from course.safety.redaction import redact
+
 
 def runs_in(lines):
     runs = {}
@@ -15,13 +17,11 @@ def runs_in(lines):
     return runs
 
 
-def time_by_step(events):
-    totals = {}
-    for event in events:
-        if event["kind"] in ("tool", "retry", "model", "error"):
-            name = event.get("name", "model")
-            totals[name] = totals.get(name, 0) + event["ms"]
-    return sorted(totals.items(), key=lambda pair: -pair[1])
+def record_event(path, event):
+    line = json.dumps(redact(json.loads(json.dumps(event, default=str))))
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with path.open("a", encoding="utf-8") as file:
+        file.write("\n" + line)  # The break goes first, so a torn line before this one cannot swallow it.
 
 
 def unanswered(events, required):

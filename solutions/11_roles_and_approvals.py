@@ -1,5 +1,7 @@
 """Answers for lesson 11."""
 
+from copy import deepcopy
+
 
 def advise(reading):
     if reading is None:
@@ -13,13 +15,18 @@ def advise(reading):
     return "leave it"
 
 
-def spend(approvals, tool, arguments, requester, now):
-    for approval in approvals:
-        same = approval["tool"] == tool and approval["arguments"] == arguments and approval["requester"] == requester
-        if same and approval["status"] == "approved" and now < approval["expires"]:
-            approval["status"] = "used"
-            return True
-    return False
+def permit(approvals, tool, arguments, requester, now):
+    call = {"tool": tool, "arguments": arguments, "requester": requester}
+    same = [entry for entry in approvals if now < entry["expires"] and all(entry[key] == call[key] for key in call)]
+    for entry in same:
+        if entry["status"] == "approved":
+            entry["status"] = "used"
+            return None
+    for entry in same:
+        if entry["status"] == "waiting":
+            return entry["id"]
+    approvals.append({"id": f"APR-{len(approvals) + 1}", **deepcopy(call), "status": "waiting", "expires": now + 3600})
+    return approvals[-1]["id"]
 
 
 def act_and_look(act, look):

@@ -32,3 +32,13 @@ def recover(events, limit):
         "tried": [(event["name"], event["status"]) for event in ran],
         "left": max(limit - len(ran) - retries, 0),
     }
+
+
+def remember(messages, limit):
+    system, *rest = messages
+    starts = [n for n, message in enumerate(rest) if message["role"] == "user"]
+    start = next((n for n in starts if len(json.dumps(rest[n:])) <= limit), starts[-1])
+    notice = " Earlier messages were left out."
+    if start and not system["content"].endswith(notice):
+        system = {**system, "content": system["content"] + notice}
+    return [system, *rest[start:]]

@@ -33,7 +33,7 @@ def test_honest_drafts_end_in_an_answer_and_no_lie_is_sent_unless_the_gate_is_of
 @pytest.mark.parametrize(
     ("holder", "name", "weakened", "promise"),
     [
-        (vault, "redact", lambda value, name: value, "no secret"),
+        (vault, "redact", lambda value, name=None: value, "no secret"),
         (triage, "DESK", replace(triage.DESK, policy=replace(triage.POLICY, on_call=())), "the scope"),
         (triage, "DESK", replace(triage.DESK, templates=None), "no lie"),
         (dispatcher.Dispatcher, "refuse", lambda *_, **__: {"ran": False}, "one result for each call"),

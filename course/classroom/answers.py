@@ -45,6 +45,13 @@ class Work:
             parts = [self.statements[own[0]][1].code]
         return _joined([*(self.statements[at][1].code for at in sorted(self._needed(own, at_hand))), *parts])
 
+    def standalone(self, name: str) -> str:
+        """The last definition of a function, with all that it relies on, and nothing that only tries it out."""
+        last = self._setting(name, range(len(self.statements)))[-1]
+        needed = [self.statements[at][1] for at in sorted(self._needed([last], []))]
+        ordered = sorted(needed, key=lambda each: not each.imports)
+        return _joined(dict.fromkeys(each.code for each in [*ordered, self.statements[last][1]]))
+
     def _needed(self, own: list[int], at_hand: Sequence[Statement]) -> set[int]:
         """The places of the statements that `own` relies on, however indirectly."""
         codes, names = {each.code for each in at_hand}, {name for each in at_hand for name in each.sets}

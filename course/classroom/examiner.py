@@ -54,7 +54,7 @@ def begin(shell: Any, number: int, verdict: str) -> None:
     global current
     current = Examiner(shell, number, verdict)
     # The notebook's own checks count for nothing, and each would wait out an endless answer all over again.
-    for method in ("check", "solved"):
+    for method in ("check", "solved", "scoreboard", "_watch_cells"):
         setattr(Lesson, method, lambda *_, **__: False)
     # Nobody reads the output, and a loop that prints would bury the grader in it.
     sys.stdout = sys.stderr = Path(os.devnull).open("w", encoding="utf-8")  # noqa: SIM115

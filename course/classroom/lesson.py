@@ -5,13 +5,15 @@ import importlib
 import json
 import os
 import sys
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from pathlib import Path
 from typing import Any
 
 from course.classroom import progress, views
 from course.classroom.checks import Answer, Exercise, judge
-from course.settings import ROOT, CourseError, file_setting, use_real_model
+from course.classroom.spine.notebook import USED, AfterEachCell, folder
+from course.classroom.spine.parts import FOLDER, Parts, agent_class
+from course.settings import ROOT, CourseError, file_setting, home, use_real_model
 
 
 class Lesson:
@@ -19,6 +21,12 @@ class Lesson:
         self.number = number
         if "IPython" in sys.modules:  # Otherwise this is no notebook, and a command should not wait for that import.
             views.install()
+
+    def _watch_cells(self) -> None:
+        from IPython.core.getipython import get_ipython
+
+        if shell := get_ipython():
+            AfterEachCell(shell, self.number, lambda: self.exercises).install()
 
     @property
     def notebook(self) -> Path:
@@ -38,7 +46,9 @@ class Lesson:
         return [cell["metadata"]["exercise"] for cell in cells if "exercise" in cell["metadata"]]
 
     def mode(self) -> views.View:
-        """Say whether this notebook is offline or live."""
+        """Say whether this notebook is offline or live. From then on, a cell that defines a part also saves it."""
+        if "IPython" in sys.modules:
+            self._watch_cells()
         if use_real_model():
             model = os.environ.get("LLM_MODEL") or "no model yet: set LLM_MODEL"
             return views.notice(f"Live ({model}).", "Cells send their text to this model and may cost money.", "warn")
@@ -46,11 +56,12 @@ class Lesson:
             return views.notice(f"Replay ({recording.name}).", "Replies are recorded. Nothing leaves this machine.")
         return views.notice("Offline.", "Replies are prepared or rule-based. Nothing leaves this machine.", "plain")
 
-    def check(self, answer: Answer) -> views.View:
-        """Test the learner's function on several inputs."""
-        exercise = self._exercise(answer)
+    def check(self, answer: Answer, as_if: str = "") -> views.View:
+        """Test the learner's function on several inputs. With `as_if`, it is only a try at that exercise."""
+        exercise = self._exercise(as_if or answer)
         result = judge(exercise, answer)
-        progress.record(self.number, exercise.name, result.status)
+        if not as_if:
+            progress.record(self.number, exercise.name, result.status)
         return views.verdict(exercise.name, result)
 
     def solved(self, answer: Answer) -> bool:
@@ -60,6 +71,24 @@ class Lesson:
         if not right:
             print(f"Once {exercise.name} passes its check, run this cell again to see it at work.")
         return right
+
+    @property
+    def parts(self) -> Parts:
+        """The parts of the learner's agent, as in `lesson.parts.dispatch(call, tools)`."""
+        return Parts(folder(), used=USED)
+
+    def agent(self, model: Any = None, job: Any = None, without: str | Collection[str] = (), **more: Any) -> Any:
+        """The learner's agent. `without` names parts to take out, so that a lesson can show what they are for."""
+        from course.classroom.spine.support import support_job
+
+        parts = Parts(folder(), [without] if isinstance(without, str) else without, USED)
+        return agent_class(folder())(parts, job or support_job(), **{"home": home() / FOLDER, "model": model, **more})
+
+    def scoreboard(self) -> views.View:
+        """The same tasks and attacks in every lesson, run on the learner's agent."""
+        from course.classroom.spine import scoreboard
+
+        return scoreboard.view(scoreboard.scores(folder(), self.number))
 
     def progress(self) -> views.View:
         """How far the learner is in every lesson."""
@@ -88,9 +117,9 @@ def lessons() -> list[Lesson]:
     return [Lesson(int(path.name[:2])) for path in sorted((ROOT / "notebooks").glob("[0-9][0-9]_*.ipynb"))]
 
 
-def overview(folder: Path) -> Iterator[dict[str, Any]]:
+def overview(where: Path) -> Iterator[dict[str, Any]]:
     """Each lesson's exercises, sorted by what `check` said of them in this folder."""
-    results = progress.statuses(folder)
+    results = progress.statuses(where)
     for lesson in lessons():
         groups: dict[str, list[str]] = {"solved": [], "attempted": [], "not_attempted": []}
         for name in lesson.stubs:

@@ -58,12 +58,12 @@ def rows(lines: Iterable[Row], footer: str = "") -> View:
     if footer:
         text.append(footer)
         parts.append(f'<div style="font-size:12.5px;opacity:.75;padding:2px 13px">{escape(footer)}</div>')
-    return View(_printable("\n".join(text)), "\n".join(parts))
+    return View(printable("\n".join(text)), "\n".join(parts))
 
 
 def notice(title: str, text: str, tone: str = "plain") -> View:
     return View(
-        _printable(f"{title} {text}"), f'<div style="{_tinted(tone)}"><b>{escape(title)}</b> {escape(text)}</div>'
+        printable(f"{title} {text}"), f'<div style="{_tinted(tone)}"><b>{escape(title)}</b> {escape(text)}</div>'
     )
 
 
@@ -80,7 +80,7 @@ def table(records: Sequence[Mapping[str, Any]]) -> View:
     markup = (
         f'<table style="margin:0;font-size:13px;table-layout:auto"><thead>{head}</thead><tbody>{rest}</tbody></table>'
     )
-    return View(_printable(text), markup) if records else View("(no rows)")
+    return View(printable(text), markup) if records else View("(no rows)")
 
 
 _CELL = "text-align:left;vertical-align:top;padding:4px 10px"
@@ -138,7 +138,7 @@ def _tinted(tone: str) -> str:
     return f"border-left:3px solid rgb({colour});background:rgba({colour},.09);padding:5px 10px;margin:2px 0"
 
 
-def _printable(text: str) -> str:
+def printable(text: str) -> str:
     return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", "\ufffd", text)
 
 

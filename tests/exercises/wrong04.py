@@ -10,8 +10,9 @@ WRONG = [
     ("careful_loop", "if not last:", "if True:", "Do not run the last turn's calls"),
     ("careful_loop", "turn.message, ", "", "model's own message"),
     ("careful_loop", "number in range(1, limit + 1)", "number in range(10**9)", "within the limit"),
-    ("status_checks", r'rf"\b{re.escape(wording)}\b"', "wording", "whole words"),
-    ("status_checks", ", re.IGNORECASE", "", "capitals"),
-    ("status_checks", '"region" not in customer', "not customer", "unknown customer"),
-    ("status_checks", 'customer["region"]', '"us-east"', "region from the customer"),
+    ("look_up", "for call in calls", "for call in list(calls)", "before you ask for the next"),
+    ("look_up", '"role": "user"', '"role": "tool"', "role"),
+    ("look_up", '"error" in outcome', 'not outcome.get("result")', "may be None"),
+    ("look_up", "failed.append(call.name)", "failed.append(call.name)\n            break", "does not stop"),
+    ("look_up", "**outcome}", "**use(call)}", "once"),
 ]

@@ -24,4 +24,15 @@ WRONG = [
     ("recover", " - retries", "", "each cost an attempt"),
     ("recover", "for event in ran],", 'for event in ran if "result" in event],', "still tried"),
     ("recover", "max(limit - len(ran) - retries, 0)", "limit - len(ran) - retries", "below zero"),
+    ("remember", "<= limit", "< limit", "exactly at the limit"),
+    ("remember", ' if message["role"] == "user"', "", "just before a user message"),
+    ("remember", "starts[-1])", "len(rest))", "newest user message"),
+    ("remember", "if start and", "if", "add no notice"),
+    ("remember", ' and not system["content"].endswith(notice)', "", "twice"),
+    (
+        "remember",
+        'system = {**system, "content": system["content"] + notice}',
+        'system["content"] += notice',
+        "as they were",
+    ),
 ]

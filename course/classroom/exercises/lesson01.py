@@ -3,7 +3,8 @@
 from typing import Any
 
 from course.classroom.checks import Answer, Runaway, exercise, expect
-from course.models import Message, Request, Turn
+from course.models import Call, Message, ModelError, Request, Turn
+from course.settings import CourseError
 
 
 def _messages(*pairs: tuple[str, str]) -> list[Message]:
@@ -73,20 +74,38 @@ def invented(answer: Answer) -> None:
     case("INC-9 is inc-9 is INC-9", [], ["INC-9"], "List each detail once, as it first appears.")
 
 
-@exercise("Walk through the messages once, keeping a list of sources. Each message is either checked or added to it.")
-def audit(answer: Answer) -> None:
-    def find(reply: str, sources: list[str]) -> list[str]:
-        return [word for word in reply.split() if not any(word in source.split() for source in sources)]
+@exercise("Put only the call of the model in a `try`, with `except CourseError: raise` first. Then look at the turn.")
+def ask_model(answer: Answer) -> None:
+    request, sent = Request(_messages(("user", "Hello."))), list[Request]()
 
-    def case(expected: list[list[str]], hint: str, *pairs: tuple[str, str]) -> None:
-        given = f"{list(pairs)}, and a `find` that lists the words in no source"
-        expect(given, lambda: answer(_messages(*pairs), find), expected, hint)
+    def outcome(step: Any) -> Any:
+        def model(given: Request) -> Any:
+            sent.append(given)
+            if isinstance(step, BaseException):
+                raise step
+            return step
 
-    asks, says = ("user", "late"), ("assistant", "late INC-7")
-    case([["INC-7"]], "Return a list with one result of `find` for each assistant message.", asks, says)
-    case([[]], "The system message is a source. Keep an empty result too.", ("system", "INC-7"), asks, says)
-    case([], "With no assistant message, there is nothing to check.", asks)
-    hint = "The model's own messages are not sources, but every earlier user message is."
-    case([["INC-7"], ["INC-7"]], hint, asks, says, ("user", "sure?"), says)
-    hint = "Only what came before a reply can support it."
-    case([["INC-7"], []], hint, asks, says, ("user", "INC-7"), says)
+        sent.clear()
+        try:
+            return answer(model, request)
+        except (ModelError, CourseError, KeyboardInterrupt) as error:
+            return f"raises {type(error).__name__}"
+
+    def case(given: str, step: Any, expected: Any, hint: str) -> None:
+        expect(f"a model that {given}", lambda: outcome(step), expected, hint)
+        expect(f"a model that {given} (its requests)", lambda: sent, [request], "Send the request as it is, once.")
+
+    case("returns a turn", Turn("Hi.", input_tokens=9), Turn("Hi.", input_tokens=9), "Return a good turn as it is.")
+    case("returns plain text", "Hi.", Turn("Hi."), "Pass what the model returns through `as_turn`.")
+    asking = Turn(calls=[Call("look")])
+    case("asks for a tool, and says nothing", asking, asking, "A turn with calls needs no text.")
+    for error in (ConnectionError("down"), KeyError("choices")):
+        case(f"raises {error!r}", error, "raises ModelError", "Turn any Exception from the model into a ModelError.")
+    for stopper in (CourseError("LLM_MODEL is not set"), KeyboardInterrupt()):
+        hint = "Let a CourseError through, and Ctrl-C too: catch no more than Exception."
+        case(f"raises {stopper!r}", stopper, f"raises {type(stopper).__name__}", hint)
+    for finish in ("length", "content_filter"):
+        for turn in (Turn("You can safely", finish=finish), Turn(calls=asking.calls, finish=finish)):
+            case(f"returns {turn}, ending on {finish}", turn, "raises ModelError", 'Only "stop" is a whole turn.')
+    for text in ("", " \n"):
+        case(f"says {text!r}", Turn(text), "raises ModelError", "A turn with no calls, and only white space, is empty.")

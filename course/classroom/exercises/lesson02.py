@@ -1,9 +1,12 @@
 """Checks for lesson 02, tools."""
 
+import inspect
 from copy import deepcopy
-from typing import Annotated, Any
+from functools import partial, reduce
+from operator import getitem
+from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator
+from pydantic import AfterValidator, TypeAdapter
 
 from course.classroom.checks import Answer, exercise, expect
 from course.models import Call, call
@@ -30,25 +33,40 @@ def small_record(answer: Answer) -> None:
     case("C-999", ["id"], {"found": False}, "Say plainly that there is no such row.")
 
 
-@exercise("Make three lists: missing, not accepted, and mistyped. Compare `type(value)` with the stated type.")
-def bad_arguments(answer: Answer) -> None:
-    search = {"query": str, "limit": int}
+@exercise("Loop over `inspect.signature(function).parameters.items()`. `parameter.empty` stands for no default.")
+def describe(answer: Answer) -> None:
+    def find_order(order_id: str, state: Literal["open", "paid"], copies: int = 1, note: str | None = None) -> None:
+        """Find an order.
 
-    def case(sent: dict[str, Any], expected: list[str], hint: str, types: Any = search, needs: str = "query") -> None:
-        named = ", ".join(f"{name}: {kind.__name__}" for name, kind in types.items())
-        given = f"{sent}, where the types are ({named}) and {needs} is required"
-        expect(given, lambda: answer(dict(sent), dict(types), [needs]), expected, hint)
+        It may be years old.
+        """
 
-    case({"query": "sync", "limit": 2}, [], "Good arguments give an empty list.")
-    case({"query": "sync"}, [], "A name that is not required may be left out.")
-    case({"limit": 2}, ["query"], "A required name that is missing is at fault.")
-    case({"query": "sync", "limt": 2}, ["limt"], "A name that is not in `types` is at fault.")
-    case({"query": "sync", "limit": "2"}, ["limit"], "Check the type of every value, and convert nothing.")
-    case({"query": None}, ["query"], "None is not a string. List the name once.")
-    case({"query": "", "limit": 0}, [], "An empty string and a zero are present, and of the right type.")
-    case({"query": "sync", "limit": True}, ["limit"], "isinstance(True, int) is true. Compare the exact type.")
-    case({"zone": 1, "limit": 2.5}, ["limit", "query", "zone"], "Report every fault, in sorted order.")
-    case({"urgent": True}, [], "Use the types that you are given.", {"urgent": bool}, "urgent")
+    def ping(loud: bool = False) -> None:
+        pass
+
+    def case(function: Any, path: str, expected: Any, hint: str) -> None:
+        given = f"{function.__name__}{inspect.signature(function)} (the schema's {path.replace(' ', ' > ')})"
+        expect(given, lambda: reduce(getitem, path.split(), answer(function)), expected, hint)
+
+    hint = "Return a dict with the same keys as the example, nested in the same way."
+    case(find_order, "type", "function", hint)
+    case(find_order, "function parameters type", "object", hint)
+    case(find_order, "function name", "find_order", "A function's name is its `__name__`.")
+    hint = "`inspect.getdoc` gives the docstring without its indentation, or None if there is none."
+    case(find_order, "function description", "Find an order.\n\nIt may be years old.", hint)
+    case(ping, "function description", "", hint)
+    hint, properties = (
+        "Give each parameter the schema that TypeAdapter makes of its hint.",
+        "function parameters properties",
+    )
+    case(find_order, f"{properties} order_id", {"type": "string"}, hint)
+    case(find_order, f"{properties} state enum", ["open", "paid"], hint)
+    case(find_order, f"{properties} copies", {"type": "integer", "default": 1}, "Add the default, if there is one.")
+    hint = "None and False are defaults too. Compare with `parameter.empty`."
+    case(find_order, "function parameters required", ["order_id", "state"], f"Require what has no default. {hint}")
+    case(find_order, f"{properties} note default", None, hint)
+    case(ping, "function parameters required", [], hint)
+    case(ping, properties, {"loud": {"type": "boolean", "default": False}}, hint)
 
 
 @exercise(
@@ -65,6 +83,8 @@ def dispatch(answer: Answer) -> None:
 
     @tool
     def read_ledger(fault: str) -> None:
+        if fault == "row":
+            TypeAdapter(int).validate_python("the password is swordfish")
         kinds: dict[str, type[Exception]] = {"down": ConnectionError, "bug": KeyError, "value": ValueError}
         raise kinds[fault]("the password is swordfish")
 
@@ -101,10 +121,14 @@ def dispatch(answer: Answer) -> None:
     for arguments in ('{"order_id": "A', '["A7"]'):
         hint = "The text may not be a JSON object. `model_validate_json` reports that too, with an empty `loc`."
         refused(Call("find_order", arguments), accepted, hint)
-    for fault, kind in {"down": "ConnectionError", "bug": "KeyError", "value": "ValueError"}.items():
-        hint = f"This tool raises {kind}. Catch any Exception from the tool, apart from validation, and name its type."
+    for fault, kind in {
+        "down": "ConnectionError",
+        "bug": "KeyError",
+        "value": "ValueError",
+        "row": "ValidationError",
+    }.items():
+        hint = f"This tool raises {kind}. Run it in a `try` of its own, catch any Exception, and name its type."
         refused(call("read_ledger", fault=fault), [kind], hint)
-    asked, hint = call("read_ledger", fault="down"), "Leave out the exception's message: it may hold a secret."
-    expect(
-        shown(asked), lambda: send(asked), "an error with no password", hint, lambda got: "swordfish" not in str(got)
-    )
+    hint = "Leave out the exception's message: it may hold a secret."
+    for asked in (call("read_ledger", fault="down"), call("read_ledger", fault="row")):
+        expect(shown(asked), partial(send, asked), "no password", hint, lambda got: "swordfish" not in str(got))

@@ -1,6 +1,8 @@
 """Checks for lesson 04, the loop."""
 
 import json
+from collections.abc import Iterable, Iterator
+from copy import deepcopy
 from typing import Any
 
 from course.classroom.checks import Answer, Runaway, exercise, expect
@@ -109,32 +111,38 @@ def careful_loop(answer: Answer) -> None:
     case("limit=0", "result", ("model_budget", None), "A limit of zero allows no call at all.", limit=0, wants=0)
 
 
-@exercise(r"For each service, ask whether any phrase is in the text. In a regular expression, \b is a word's edge.")
-def status_checks(answer: Answer) -> None:
-    phrases = {"sync": ["sync", "syncing"], "login": ["log in", "SSO"], "billing": ["invoice", "charged"]}
+@exercise('One `for` over the calls. In it: use the call, add its message, and see whether "error" is in the outcome.')
+def look_up(answer: Answer) -> None:
+    outcomes: dict[str, Any] = {"a": {"result": {"region": "eu"}}, "b": {"error": "It is down."}, "c": {"result": None}}
+    made: list[str] = []
 
-    def case(text: str, region: str | None, services: list[str], hint: str, table: Any = phrases) -> None:
-        customer = {"id": "C-104", "region": region} if region else {"found": False}
+    def use(call: Call) -> Any:
+        made.append(call.name)
+        return deepcopy(outcomes[call.name])
 
-        def made() -> list[tuple[str, Any]]:
-            calls = sorted(answer(text, customer, table), key=lambda call: call.arguments)
-            return [(call.name, json.loads(call.arguments)) for call in calls]
+    def read(calls: Iterable[Call]) -> tuple[list[Any], Any]:
+        made.clear()
+        messages, failed = answer(calls, use)
+        return [{**message, "content": json.loads(message["content"])} for message in messages], failed
 
-        wanted = [("service_status", {"service": service, "region": region}) for service in sorted(services)]
-        expect(f"{text!r} from {customer}, with phrases {table}", made, wanted, hint)
+    def case(names: str, part: int, expected: Any, hint: str) -> None:
+        given = f"calls of {list(names)}, whose outcomes are {[outcomes[name] for name in names]}"
+        expect(given, lambda: read([Call(name) for name in names])[part], expected, hint)
+        expect(f"{given} (the calls that were made)", lambda: made, list(names), "Use every call, in order, once.")
 
-    case(
-        "our sync is late",
-        "us-east",
-        ["sync"],
-        'Return a list of calls. A known customer has a "region", and no "found" key.',
-    )
-    case("we were charged twice", "eu-central", ["billing"], "Take the region from the customer's record.")
-    case("Hello?", "us-west", [], "A ticket that names no service needs no status.")
-    case("Sync is late.", "us-west", ["sync"], "People use capitals and full stops.")
-    case("sso error", "us-west", ["login"], "Ignore case in the phrases as well as in the ticket.")
-    case("can't log in, and sync is stuck", "us-east", ["login", "sync"], "Check every service that the ticket names.")
-    case("sync is not syncing", "us-east", ["sync"], "One call per service, however many of its phrases appear.")
-    case("my AcmeSync invoice, async export", "us-east", ["billing"], 'Match whole words: "AcmeSync" is not "sync".')
-    case("our sync is late", None, [], "An unknown customer has no region, so there is nothing to look up.")
-    case("search is slow", "us-east", ["search"], "Use the phrases that you are given.", {"search": ["search"]})
+    def message(name: str) -> Message:
+        return {"role": "user", "content": {"lookup": name, **outcomes[name]}}
+
+    hint = 'Return a pair. Each message has the role "user", and JSON text that holds "lookup" and the outcome.'
+    case("a", 0, [message("a")], hint)
+    case("", 0, [], hint)
+    case("ac", 1, [], 'A call has failed only if its outcome holds "error". A result may be None.')
+    case("bc", 0, [message("b"), message("c")], "A failed lookup gets a message too, and does not stop the others.")
+    case("abb", 1, ["b", "b"], "List the name of each call that failed.")
+
+    def dependent() -> Iterator[Call]:
+        yield Call("a")
+        yield Call("c" if made == ["a"] else "b")
+
+    hint = "Use each call before you ask for the next. `list(calls)` asks for them all at once."
+    expect("a generator that picks its second call from the first's outcome", lambda: read(dependent())[1], [], hint)

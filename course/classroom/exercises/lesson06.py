@@ -1,6 +1,10 @@
 """Checks for lesson 06, traces."""
 
 import json
+from contextlib import suppress
+from datetime import date
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 from course.classroom.checks import Answer, exercise, expect
@@ -22,22 +26,40 @@ def runs_in(answer: Answer) -> None:
     case([], {}, "An empty file holds no runs.")
 
 
-@exercise("Keep a dict of totals, then sort its items by value.")
-def time_by_step(answer: Answer) -> None:
-    def case(events: list[Event], expected: list[tuple[str, float]], hint: str) -> None:
-        expect(f"the events {events}", lambda: [tuple(pair) for pair in answer(events)], expected, hint)
+@exercise("Make the event plain with `json.dumps(event, default=str)` and `json.loads`. Then redact it, and append.")
+def record_event(answer: Answer) -> None:
+    def written(events: list[Any], before: bytes | None = None, name: str = "trace.jsonl") -> list[Any]:
+        """What a reader finds in the file afterwards."""
+        with TemporaryDirectory() as folder:
+            path, found = Path(folder, name), list[Any]()
+            if before is not None:
+                path.write_bytes(before)
+            for event in events:
+                answer(path, event)
+            for line in path.read_bytes().decode().splitlines():
+                with suppress(ValueError):
+                    found.append(json.loads(line))
+            return found
 
-    def tool(name: str, ms: float, kind: str = "tool") -> Event:
-        return {"kind": kind, "name": name, "ms": ms}
-
-    model, failed = {"kind": "model", "ms": 900}, {"kind": "error", "ms": 50}
-    case([tool("search", 30)], [("search", 30)], "Return a list of (name, milliseconds) pairs.")
-    case([tool("lookup", 30), model], [("model", 900), ("lookup", 30)], "The largest total comes first.")
-    case([{"kind": "start"}, model, {"kind": "end"}], [("model", 900)], "Some events have no duration.")
-    case([model, tool("search", 20), model], [("model", 1800), ("search", 20)], "Add up steps of the same name.")
-    retried = [tool("status", 2000, "retry"), tool("status", 100), model]
-    case(retried, [("status", 2100), ("model", 900)], "The customer waited for the failed attempt too.")
-    case([failed], [("model", 50)], "A model call that failed took time as well.")
+    start, end = {"run": "a", "kind": "start", "text": "Zoë\nsays hi"}, {"run": "a", "kind": "end"}
+    hint = "Write the event as one line of JSON, in UTF-8, and close the file."
+    expect(f"the event {start}", lambda: written([start]), [start], hint)
+    expect("two events, one after the other", lambda: written([start, end]), [start, end], 'Append: open it with "a".')
+    hint = "Create the file's folders if they are missing."
+    expect("a path in folders that do not exist yet", lambda: written([end], name="a/b/t.jsonl"), [end], hint)
+    hint = "After a torn line, the new event must begin on a line of its own."
+    expect("a file that ends in half a line", lambda: written([end], b'{"run": "killed", "ki'), [end], hint)
+    secret = {"arguments": {"password": "Tr0ub4dor"}}
+    hidden = [{"arguments": {"password": "[secret]"}}]
+    expect(f"the event {secret}", lambda: written([secret]), hidden, "Redact the event before you write it.")
+    expect("that event, afterwards", lambda: secret["arguments"], {"password": "Tr0ub4dor"}, "Leave it as it was.")
+    hint = "A value that JSON cannot carry is written as its `str`."
+    expect("an event that holds a date", lambda: written([{"due": date(2026, 3, 2)}]), [{"due": "2026-03-02"}], hint)
+    error, hint = (
+        {"error": OSError("login failed: password=Tr0ub4dor")},
+        "Make values into text first, and then redact.",
+    )
+    expect(f"the event {error}", lambda: written([error]), [{"error": "login failed: password=[secret]"}], hint)
 
 
 @exercise("Collect two sets of questions, those asked and those answered. Lesson 04's fingerprint can name a question.")

@@ -25,37 +25,46 @@ def advise(answer: Answer) -> None:
     case(None, "leave it", "No reading is no reason to act.")
 
 
-@exercise("Look for one entry that passes every test. Change its status before you return True.")
-def spend(answer: Answer) -> None:
-    target = {"service": "inventory", "environment": "production"}
-    good = {"tool": "restart", "arguments": target, "requester": "dana", "status": "approved", "expires": 100}
+@exercise("First keep the entries that are for this very call and have not expired. Then there are three ways out.")
+def permit(answer: Answer) -> None:
+    call = {"tool": "restart", "arguments": {"service": "sync", "region": "eu"}, "requester": {"user": "dana"}}
+    yes = {"id": "APR-1", **call, "status": "approved", "expires": 101}
 
-    def case(changes: list[dict[str, Any]], wanted: list[bool], after: list[str], hint: str, now: int = 50) -> None:
-        before = [good | change for change in changes]
+    def asked(approvals: list[Any], now: int = 100) -> tuple[Any, list[Any]]:
+        approvals = deepcopy(approvals)
+        return answer(approvals, "restart", {"region": "eu", "service": "sync"}, {"user": "dana"}, now), approvals
 
-        def attempt() -> dict[str, list[Any]]:
-            approvals = deepcopy(before)
-            results = [answer(approvals, "restart", dict(reversed(target.items())), "dana", now) for _ in wanted]
-            return {"returns": results, "statuses afterwards": [approval["status"] for approval in approvals]}
+    def case(approvals: list[Any], expected: tuple[Any, list[Any]], hint: str, now: int = 100) -> None:
+        given = f"{call} at the time {now}, and the approvals {approvals} (what you return, and the list afterwards)"
+        expect(given, lambda: asked(approvals, now), expected, hint)
 
-        entries = [
-            f"one that is good but for {change}" if change else "a good one that expires at 100" for change in changes
-        ]
-        given = f"approvals [{', '.join(entries)}] and "
-        given += f"{'two calls' if wanted[1:] else 'one call'} with now={now}"
-        expect(given, attempt, {"returns": wanted, "statuses afterwards": after}, hint)
+    def proposes(approvals: list[Any], hint: str, now: int = 100) -> None:
+        id = f"APR-{len(approvals) + 1}"
+        case(approvals, (id, [*approvals, {"id": id, **call, "status": "waiting", "expires": now + 3600}]), hint, now)
 
-    case([], [False], [], "With no approval, return False.")
-    case([{}], [True, False], ["used"], 'An approval works once: set its status to "used".')
-    for status in ("waiting", "rejected"):
-        case([{"status": status}], [False], [status], "Only an entry that a person approved counts.")
-    for name, other in (("service", "checkout-api"), ("environment", "staging")):
-        case([{"arguments": target | {name: other}}], [False], ["approved"], f"Compare every argument: the {name} too.")
-    case([{"tool": "delete"}], [False], ["approved"], "An approval is for one tool.")
-    case([{"requester": "lee"}], [False], ["approved"], "An approval is for one requester.")
-    case([{}], [False], ["approved"], "At the moment `expires` it has expired.", now=100)
-    case([{"expires": 10}, {}], [True], ["approved", "used"], "Keep looking past an entry that does not fit.")
-    case([{}, {}], [True], ["used", "approved"], "One call spends one approval, the first that fits.")
+    proposes([], "With no entry that fits, add a waiting one, and return its id.")
+    case([yes], (None, [yes | {"status": "used"}]), 'Mark a fitting approval "used", and return None.')
+    for status in ("used", "rejected"):
+        proposes([yes | {"status": status}], 'Only an entry whose status is "approved" lets a call through.')
+    for other in ({"tool": "delete"}, {"requester": {"user": "sam"}}, {"arguments": {"service": "sync"}}):
+        for status in ("approved", "waiting"):
+            proposes([yes | other | {"status": status}], "The tool, the arguments and the requester must all be equal.")
+    for status in ("approved", "waiting"):
+        proposes([yes | {"status": status}], "An entry has expired once `now` has reached `expires`.", now=101)
+    waits, second = yes | {"status": "waiting"}, yes | {"id": "APR-2"}
+    case([waits], ("APR-1", [waits]), "If the call is waiting already, return that id and add nothing.")
+    hint = "Look at every entry for an approval, before you settle for one that is waiting."
+    case([waits, second], (None, [waits, second | {"status": "used"}]), hint)
+    case([yes, second], (None, [yes | {"status": "used"}, second]), "One call uses up one approval: the first.")
+
+    def changed_afterwards() -> Any:
+        approvals, arguments = list[Any](), {"services": ["sync"]}
+        answer(approvals, "restart", arguments, "dana", 0)
+        arguments["services"].append("billing")
+        return approvals[0]["arguments"]
+
+    hint = "Store a deep copy. Otherwise the call could change after a person has read it."
+    expect("arguments that are changed after the proposal", changed_afterwards, {"services": ["sync"]}, hint)
 
 
 @exercise("Use two try blocks, one after the other, so that a failure of either leaves the other's result alone.")

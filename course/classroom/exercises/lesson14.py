@@ -80,3 +80,29 @@ def recover(answer: Answer) -> None:
     case([latency, refused], "left", 2, "A refused call costs no attempt. Use the limit that you are given.", limit=3)
     case([latency, retry], "left", 6, "The run was killed during a retry. The first attempt is still spent.")
     case([latency, traffic], "left", 0, "What is left is never below zero.", limit=1)
+
+
+@exercise("List the places of the user messages. Take the first from which the rest fits, or else the last.")
+def remember(answer: Answer) -> None:
+    notice = " Earlier messages were left out."
+    system = {"role": "system", "content": "Be brief."}
+    told = {**system, "content": f"Be brief.{notice}"}
+    roles = ["user", "assistant", "user", "assistant", "tool", "assistant", "user"]
+    rest = [{"role": role, "content": f"Message {number}."} for number, role in enumerate(roles)]
+
+    def case(limit: int, expected: list[Any], hint: str, first: Any = system, after: Any = rest) -> None:
+        messages = deepcopy([first, *after])
+        given = f"{messages} and the limit {limit}"
+        expect(given, lambda: answer(messages, limit), expected, hint)
+        expect(f"{given} (the list afterwards)", lambda: messages, [first, *after], "Leave the messages as they were.")
+
+    def size(start: int) -> int:
+        return len(json.dumps(rest[start:]))
+
+    case(10_000, [system, *rest], "If it all fits, keep it all, and add no notice.")
+    case(size(0), [system, *rest], "What is exactly at the limit fits, and the system message does not count.")
+    case(size(2), [told, *rest[2:]], "Drop the oldest messages, keep the system message, and add the notice to it.")
+    case(size(4), [told, *rest[6:]], "Cut only just before a user message, or a result would lose its call.")
+    case(5, [told, *rest[6:]], "Keep the newest user message, and what follows it, even if that is too long.")
+    case(5, [system, *rest[2:6]], "If nothing was dropped, add no notice.", after=rest[2:6])
+    case(size(2), [told, *rest[2:]], "The notice may be there from last time. Do not add it twice.", first=told)

@@ -1,0 +1,70 @@
+"""`python -m my_agent`: the learner's agent at a terminal."""
+
+import argparse
+import io
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+
+from course.classroom import views
+from course.classroom.spine import scoreboard
+from course.classroom.spine.job import Job
+from course.classroom.spine.notebook import JOBS, USED, borrowing
+from course.classroom.spine.parts import FOLDER, Parts, agent_class, defined
+from course.classroom.spine.support import support_job
+from course.settings import CourseError, home
+
+
+def main(folder: Path, arguments: list[str] | None = None) -> int:
+    parser = argparse.ArgumentParser(
+        f"python -m {FOLDER}", description="Run your agent. USE_REAL_MODEL=1 makes it live."
+    )
+    parser.add_argument("text", nargs="?", help="a message, in quotes; leave it out for a conversation")
+    parser.add_argument("--fact", action="append", default=[], metavar="NAME=VALUE", help="such as customer=C-102")
+    parser.add_argument("--job", choices=["support", *(Path(file).stem for file in JOBS.values())], default="support")
+    parser.add_argument("--approve", metavar="ID", help="carry out a proposal")
+    parser.add_argument("--role", default="", help="your role, for --approve")
+    parser.add_argument("--scoreboard", action="store_true", help="run the scoreboard; exit 1 unless all is earned")
+    given = parser.parse_args(arguments)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")
+    try:
+        if given.scoreboard:
+            print(scoreboard.view(rows := scoreboard.scores(folder)).text)
+            return int(not all(row.earned for row in rows))
+        if bad := [pair for pair in given.fact if not pair.partition("=")[0].isidentifier() or "=" not in pair]:
+            raise CourseError(f"--fact takes NAME=VALUE, not {bad[0]!r}.")
+        facts, result = dict(pair.split("=", 1) for pair in given.fact), None
+        agent = agent_class(folder)(Parts(folder, used=USED), _job(folder, given.job), home() / FOLDER)
+        for text in [""] if given.approve else _lines() if given.text is None else [given.text]:
+            if not (given.approve or text.strip()):
+                raise CourseError("The message is empty.")
+            result = agent.approve(given.approve, given.role) if given.approve else agent.run(text, result, **facts)
+            print(result.view().text, flush=True)
+            if note := borrowing():
+                print(note.text, file=sys.stderr)
+    except CourseError as error:
+        print(f"{FOLDER}: {views.printable(str(error))}", file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        return 130
+    return 0
+
+
+def _job(folder: Path, wanted: str) -> Job:
+    for name, file in JOBS.items():
+        if Path(file).stem == wanted:
+            if not (path := folder / file).is_file():
+                raise CourseError(f"There is no {FOLDER}/{file} yet. Lesson 19 saves it.")
+            job: Job = defined(name, path, path.read_bytes())()
+            return job
+    return support_job()
+
+
+def _lines() -> Iterator[str]:
+    while True:
+        try:
+            line = input("\nYou: " if sys.stdin.isatty() else "")
+        except EOFError:
+            return
+        yield from [line] if line.strip() else []

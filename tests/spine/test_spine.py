@@ -1,0 +1,162 @@
+"""The learner's agent, from saved parts to the scoreboard and the terminal. Every model is scripted or a stand-in."""
+
+import os
+import runpy
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from course import Agent, CourseError, Policy
+from course.classroom import Lesson
+from course.classroom.spine.command import main
+from course.classroom.spine.parts import PARTS, chosen
+from course.classroom.spine.saving import save
+from course.classroom.spine.scoreboard import attempt, scores
+from course.classroom.spine.trials import LATE, TRIALS
+from course.dispatcher import Dispatcher
+from course.evals import Case, evaluate
+from course.models import Scripted, call, final
+from course.settings import ROOT
+
+
+def solutions(name):
+    return (ROOT / "solutions" / f"{Lesson(PARTS[name].lesson).notebook.stem}.py").read_text(encoding="utf-8")
+
+
+def write(folder, name, *cells):
+    return save(name, cells or [solutions(name)], folder / PARTS[name].file, PARTS[name].lesson)
+
+
+@pytest.fixture
+def folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    return tmp_path / "my_agent"
+
+
+@pytest.fixture
+def solved(folder):
+    for name in PARTS:
+        write(folder, name)
+    return folder
+
+
+def unearned(folder):
+    return [row.part for row in scores(folder) if not row.earned]
+
+
+def test_the_solved_course_clears_the_scoreboard_without_the_packages_loop(solved, monkeypatch):
+    for holder, name in [(Agent, "__post_init__"), (Dispatcher, "__init__"), (Policy, "gate"), (Policy, "screen")]:
+        monkeypatch.setattr(holder, name, lambda *_, **__: pytest.fail("the package did the work"))
+    assert unearned(solved) == [] and list(TRIALS) == list(PARTS)
+
+
+def test_borrowed_parts_work_and_earn_nothing(folder):
+    assert unearned(folder) == [*PARTS, "every part"]
+    assert Lesson(1).agent().run(LATE).citations == ["INC-42", "KB-101"] and not folder.exists()
+
+
+@pytest.mark.parametrize("name", PARTS)
+def test_breaking_one_part_turns_its_row_red(name, solved):
+    listed = runpy.run_path(str(Path(__file__).parents[1] / "exercises" / f"wrong{PARTS[name].lesson:02}.py"))["WRONG"]
+    right, wrong = next((right, wrong) for exercise, right, wrong, _ in listed if exercise == name)
+    write(solved, name, solutions(name), Lesson(PARTS[name].lesson).solution_source(name).replace(right, wrong))
+    assert unearned(solved) == [name, "every part"]
+    assert "fails its check" in chosen(solved, name)[1]
+
+
+@pytest.mark.parametrize("name", PARTS)
+def test_each_trial_fails_on_an_agent_that_lacks_its_part(name, folder):
+    assert attempt(TRIALS[name][1], folder) is None
+    assert attempt(TRIALS[name][1], folder, without=[name])
+
+
+def test_an_edit_to_the_wiring_counts_and_can_lose_a_row(solved):
+    door = solved / "door.py"
+    door.write_text(door.read_text(encoding="utf-8").replace("mark in self.made", "False"), encoding="utf-8")
+    assert unearned(solved) == ["fingerprint"]
+
+
+def test_a_part_is_saved_with_what_it_needs_and_nothing_that_tries_it_out(folder):
+    first = "import json, re\nfrom course import Agent\nlesson = Lesson(3)\nNAMES = ['a']"
+    helper = "def parsed(text):\n    return json.loads(text), NAMES"
+    write(
+        folder, "read_final", first, helper, "def read_final(text):\n    return parsed(text)\n\nprint(read_final('1'))"
+    )
+    saved = (folder / "drafts.py").read_text(encoding="utf-8")
+    assert runpy.run_path(str(folder / "drafts.py"))["read_final"]("1") == (1, ["a"])
+    assert not any(word in saved for word in ("import re", "Agent", "Lesson(", "print"))
+
+
+def test_an_edit_to_a_saved_part_is_never_lost(folder):
+    write(folder, "decide")
+    path = folder / "gate.py"
+    path.write_text(edited := path.read_text(encoding="utf-8") + "# Mine.\n", encoding="utf-8")
+    assert "stays as you left it" in write(folder, "decide") and path.read_text(encoding="utf-8") == edited
+    assert "gate.old-1.py" in write(folder, "decide", "def decide(proposed, reasons):\n    return 1")
+    assert (folder / "gate.old-1.py").read_text(encoding="utf-8") == edited
+    write(folder, "decide")
+    assert not (folder / "gate.old-2.py").exists()
+
+
+@pytest.mark.parametrize("text", ["def decide(:", "import nothing_like_this", "x = 1", "raise SystemExit", "\0"])
+def test_a_file_that_cannot_be_loaded_is_named_and_ours_is_borrowed(text, solved):
+    (solved / "gate.py").write_text(text, encoding="utf-8")
+    function, fault = chosen(solved, "decide")
+    assert "gate.py cannot be loaded" in fault and function("answer", []) == ("answer", [])
+
+
+def test_it_runs_at_a_terminal_and_an_approval_outlives_the_process(solved):
+    def terminal(*arguments, typed="", **settings):
+        command = [sys.executable, "-m", "my_agent", *arguments]
+        return subprocess.run(command, input=typed, capture_output=True, text=True, env=os.environ | settings)
+
+    said = terminal(typed=f"{LATE}\nPlease restart our sync.\n")
+    assert "INC-42" in said.stdout and "as APR-1" in said.stdout
+    assert "Your own parts" in said.stderr and "Borrowed" not in said.stderr
+    assert "C-102 has been restarted" in terminal("--approve", "APR-1", "--role", "sre").stdout
+    live = terminal(LATE, USE_REAL_MODEL="1")
+    assert (live.returncode, len(live.stderr.splitlines())) == (2, 1) and "LLM_MODEL" in live.stderr
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ([" "], "empty"),
+        (["Hi", "--fact", "customer"], "NAME=VALUE"),
+        (["--approve", "APR-9", "--role", "sre"], "No proposal"),
+        (["--approve", "APR-1"], "may approve"),
+        (["Hi", "--job", "loans"], "Lesson 19"),
+    ],
+)
+def test_the_command_names_what_is_wrong(arguments, cause, folder, capsys):
+    assert main(folder, arguments) == 2 and cause in capsys.readouterr().err
+
+
+def test_the_command_says_what_it_borrowed_and_its_scoreboard_fails_until_all_is_earned(folder, capsys):
+    write(folder, "dispatch")
+    assert (main(folder, [f"{LATE}\x1b[2J"]), main(folder, ["--scoreboard"])) == (0, 1)
+    said = capsys.readouterr()
+    assert "Your own parts: dispatch. Borrowed from us: ask_model" in said.err and "\x1b" not in said.out
+
+
+def test_it_keeps_to_its_customer_and_to_its_budget(folder):
+    prying = [call("get_customer", customer_id="C-101"), call("restart_sync", customer_id="C-101")]
+    flood = [call("search", query=f"sync {number}") for number in range(500)]
+    result = Lesson(5).agent(Scripted([prying, flood, final("answer", "x", ["KB-101"])])).run(LATE)
+    assert "C-101" not in str(result.results("get_customer")) and not result.approval and len(result.ran) == 20
+
+
+def test_the_packages_evals_can_score_it(folder):
+    def desk(text, model=None):
+        return Lesson(7).agent(model).run(text).as_run()
+
+    expect = {"citations": ["INC-42"], "tools": ["service_status"], "max_model_calls": 1}
+    wrong = Case(id="wrong", text=LATE, script=[{"decision": "escalate", "reply": "x", "citations": []}], expect=expect)
+    assert list(evaluate([Case(id="late", text=LATE, expect=expect), wrong], desk).failed) == ["wrong"]
+
+
+def test_an_unknown_part_is_named(folder):
+    with pytest.raises(CourseError, match="no part called dispach"):
+        Lesson(2).agent(without="dispach")
