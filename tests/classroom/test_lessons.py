@@ -8,6 +8,7 @@ import pytest
 
 from course.classroom.checks import judge
 from course.classroom.notebooks import execute, lessons, read, with_solutions
+from course.classroom.spine.parts import PARTS
 from course.settings import ROOT
 
 LESSONS = [pytest.param(lesson, id=f"{lesson.number:02}") for lesson in lessons()]
@@ -59,6 +60,10 @@ def test_a_lesson_runs_with_its_solutions_filled_in(lesson):
     shown = "\n".join(output.get("text") or output["data"]["text/plain"] for output in outputs)
     assert all(f"Right. {name} passes" in shown for name in lesson.exercises)
     assert "run this cell again" not in shown
+    for part in (part for part in PARTS.values() if part.lesson == lesson.number):
+        assert f"Saved {part.name} as my_agent/{part.file}. Your agent uses it" in shown
+        assert re.search(rf"Your own parts: [\w, ]*\b{part.name}\b", shown), f"{part.name} is never put to work"
+        assert re.search(rf"earned +{part.lesson:02} {part.name} ", shown)
     assert not [output for output in outputs if output.get("name") == "stderr"]
 
 
@@ -70,7 +75,8 @@ def test_a_lesson_has_its_parts(lesson):
     assert [cell.execution_count for cell in code] == list(range(1, len(code) + 1)), "run scripts/refresh.py"
     assert "lesson.mode()" in code[0].source
     for name in lesson.exercises:
-        assert any(f"lesson.solved({name})" in cell.source for cell in code), f"{name} is never put to work"
+        assert name in PARTS or any(f"lesson.solved({name})" in c.source for c in code), f"{name} is never put to work"
+    assert "lesson.scoreboard()" in [cell.source for cell in code]
     prose = "\n".join(cell.source for cell in cells if cell.cell_type == "markdown")
     for alt, picture in re.findall(r"!\[(.*?)\]\((.*?)\)", prose):
         assert len(alt) > 30

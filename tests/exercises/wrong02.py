@@ -1,5 +1,7 @@
 """Plausible wrong answers for lesson 02: (exercise, text of the solution, what replaces it, words of the feedback)."""
 
+ONE_TRY = '        if "row" in call.arguments:\n            tool(**dict(valid))\n'
+
 WRONG = [
     ("small_record", "{field: row[field] for field in fields if field in row}", "row", "only the listed fields"),
     ("small_record", " if field in row", "", "row lacks"),
@@ -24,10 +26,5 @@ WRONG = [
     ("describe", 'properties[name]["default"] = parameter.default', "pass", "Add the default"),
     ("describe", "TypeAdapter(parameter.annotation).json_schema()", '{"type": "string"}', "TypeAdapter"),
     ("describe", '"type": "object", ', "", "same keys"),
-    (
-        "dispatch",
-        "valid = tool.arguments.model_validate_json(call.arguments)",
-        'valid = tool.arguments.model_validate_json(call.arguments)\n        if "row" in call.arguments:\n            tool(**dict(valid))',
-        "raises ValidationError",
-    ),
+    ("dispatch", "    except ValidationError", ONE_TRY + "    except ValidationError", "the tool's own"),
 ]

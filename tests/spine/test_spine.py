@@ -138,7 +138,7 @@ def test_the_command_says_what_it_borrowed_and_its_scoreboard_fails_until_all_is
     write(folder, "dispatch")
     assert (main(folder, [f"{LATE}\x1b[2J"]), main(folder, ["--scoreboard"])) == (0, 1)
     said = capsys.readouterr()
-    assert "Your own parts: dispatch. Borrowed from us: ask_model" in said.err and "\x1b" not in said.out
+    assert "Your own parts: dispatch. Borrowed from us: the other 15" in said.err and "\x1b" not in said.out
 
 
 def test_it_keeps_to_its_customer_and_to_its_budget(folder):

@@ -2,7 +2,7 @@
 
 import inspect
 from copy import deepcopy
-from functools import partial, reduce
+from functools import reduce
 from operator import getitem
 from typing import Annotated, Any, Literal
 
@@ -125,10 +125,15 @@ def dispatch(answer: Answer) -> None:
         "down": "ConnectionError",
         "bug": "KeyError",
         "value": "ValueError",
-        "row": "ValidationError",
     }.items():
         hint = f"This tool raises {kind}. Run it in a `try` of its own, catch any Exception, and name its type."
         refused(call("read_ledger", fault=fault), [kind], hint)
-    hint = "Leave out the exception's message: it may hold a secret."
-    for asked in (call("read_ledger", fault="down"), call("read_ledger", fault="row")):
-        expect(shown(asked), partial(send, asked), "no password", hint, lambda got: "swordfish" not in str(got))
+    hint, asked = "Leave out the exception's message: it may hold a secret.", call("read_ledger", fault="down")
+    expect(shown(asked), lambda: send(asked), "no password", hint, lambda got: "swordfish" not in str(got))
+
+    def blames_the_tool(got: Any) -> bool:
+        return "ValidationError" in got["error"] and "swordfish" not in got["error"]
+
+    hint = "This ValidationError is the tool's own. Run the tool in a second `try`."
+    asked = call("read_ledger", fault="row")
+    expect(shown(asked), lambda: send(asked), "an error naming ValidationError, and no password", hint, blames_the_tool)

@@ -11,6 +11,7 @@ from course.classroom.statements import statements
 from course.settings import CourseError
 
 JOBS = {"loan_job": "loans.py"}  # Exercises that are saved too, and are no part of the agent itself.
+MOST_NAMED = 5
 USED: dict[str, str] = {}  # The parts that the running cell has used, each with why it was not the learner's.
 
 
@@ -62,6 +63,7 @@ def borrowing() -> views.View | None:
         return None
     own, borrowed = [name for name in used if not used[name]], [name for name in used if used[name]]
     said = [f"Your own parts: {', '.join(own)}."] if own else []
-    said += [f"Borrowed from us: {', '.join(borrowed)}."] if borrowed else []
+    many = f"{'the other' if own else 'all'} {len(borrowed)} parts that ran"
+    said += [f"Borrowed from us: {', '.join(borrowed) if len(borrowed) <= MOST_NAMED else many}."] if borrowed else []
     said += [f"Your {fault}" for fault in used.values() if fault not in ("", "missing")]
     return views.rows([], " ".join(said))
