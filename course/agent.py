@@ -80,6 +80,10 @@ class Agent:
     new_id: Callable[[], str] = random_id
 
     def __post_init__(self) -> None:
+        if not callable(self.model):
+            raise CourseError("A model is a function, such as Planner(...). A live model is named in LLM_MODEL.")
+        if not isinstance(self.policy, Policy):
+            raise CourseError("policy takes a Policy, as in Policy(on_call=[rule]).")
         tools = [as_tool(each) for each in self.tools]
         self.toolbox = {tool.name: tool for tool in tools}
         if len(self.toolbox) < len(tools):
@@ -116,6 +120,8 @@ class Agent:
         The run may have paused, been killed or ended. `facts` add to the earlier ones. `text` is a further message,
         which has a budget of its own and may read everything afresh.
         """
+        if not isinstance(run, Run):
+            raise CourseError(f"resume takes a Run, not a {type(run).__name__}. Try next(read_runs(trace, id)).")
         run = run.restored(self.trace)
         run.clock = self.clock
         opening = {"text": text and run.vault.hide(_message(text))}
@@ -124,17 +130,17 @@ class Agent:
             opening["kept"] = exchanges_within(room // 2, run.events)
         return self._work(run, "resume", opening, facts)
 
-    def approve(self, id: str, why: str, user: str = "", role: str | None = None) -> Run:
+    def approve(self, id: str, why: str, user: str = "", role: str | None = None, **facts: Any) -> Run:
         """Carry out a proposal, in any process, or raise `ApprovalError`. The reply says what became of it."""
         from course.safety.deciding import decide
 
-        return decide(self, id, True, why, user, role)
+        return decide(self, id, True, why, user, role, facts)
 
     def reject(self, id: str, why: str = "", user: str = "", role: str | None = None) -> Run:
         """Turn a proposal down. That changes nothing, so with no `role` the caller is taken to have the right one."""
         from course.safety.deciding import decide
 
-        return decide(self, id, False, why, user, role)
+        return decide(self, id, False, why, user, role, {})
 
     async def run_async(self, text: str, **facts: Any) -> Run:
         """The same run, from async code. Async tools are awaited on the caller's event loop."""
@@ -143,29 +149,30 @@ class Agent:
     async def resume_async(self, run: Run, text: str = "", **facts: Any) -> Run:
         return await off_the_loop(partial(self.resume, run, text, **facts))
 
-    async def approve_async(self, id: str, why: str, user: str = "", role: str | None = None) -> Run:
-        return await off_the_loop(partial(self.approve, id, why, user, role))
+    async def approve_async(self, id: str, why: str, user: str = "", role: str | None = None, **facts: Any) -> Run:
+        return await off_the_loop(partial(self.approve, id, why, user, role, **facts))
 
     def _work(self, run: Run, kind: str, opening: dict[str, Any], facts: dict[str, Any]) -> Run:
         model = choose(self.model)
         with self.attending(run):
             run.consult = partial(self._consult, model, run)
             door = Dispatcher(self.toolbox, self.policy.on_call, self.budget, run)
-            run.whole["facts"] = facts = plain(facts)
-            begin = partial(run.add, kind, model=name_of(model), **opening, facts=run.vault.hide(facts))
+            begin = partial(run.add, kind, model=name_of(model), **opening, facts=run.vouch(facts))
             try:
                 door.reopen(begin, bool(opening["text"])) if kind == "resume" else begin()
                 door.look_up(self.lookups(run) if self.lookups and not run.proposal else ())
                 steps = self.steps or Agent.loop
                 stop, draft = ("screened", None) if self.policy.screen(run) else steps(self, model, door, run)
                 outcome = self.policy.gate(run, stop, draft)
-                run.whole.clear()  # The rules have spoken, and no reply may hold a secret.
+                run.forget_secrets()  # The rules have spoken, and no reply may hold a secret.
                 if self.writer:
                     outcome = self.writer(outcome, draft, run)
             except BaseException:
                 run.add("end", stop="interrupted")
                 raise
             run.record("end", **outcome, stop=stop)
+            if kind == "resume":
+                door.update_proposals()
         if isinstance(draft, Typed) and "output" in outcome:
             run.output = draft.output
         return run
@@ -175,7 +182,8 @@ class Agent:
         """Connect a run to the trace and the watcher. Afterwards it holds no open file, no model and no secret."""
         with ExitStack() as stack:
             stack.callback(run.listeners.clear)
-            stack.callback(run.whole.clear)
+            stack.callback(run.forget_secrets)
+            stack.callback(setattr, run.vault, "secrets", [])
             stack.callback(setattr, run, "consult", nobody)
             run.home, run.owner, run.tools = self.home, self.name, self.parameters
             run.rules = *self.policy.on_run, *self.policy.on_call, *self.policy.on_draft

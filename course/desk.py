@@ -61,7 +61,7 @@ class Desk:
         """
         known = {each.name for each in fields(Agent)}
         if strays := changes.keys() - known:
-            raise TypeError(f"The desk {self.name} has no fact or setting called {min(strays)!r}.")
+            raise TypeError(f"The desk {self.name} has no fact or setting called {min(strays)!r}. See Desk.facts.")
         settings = {name: value for name, value in vars(self).items() if name in known}
         settings["model"] = Planner(self.stand_in)
         settings["trace"] = Path(home, default_trace().name) if home else default_trace()

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import groupby
 from typing import Any
@@ -11,7 +12,7 @@ from course.budget import Budget
 from course.context import cut
 from course.integrations.asynchronous import stop_if_cancelled
 from course.models import Call
-from course.policy import CallRule, Finding
+from course.policy import CallRule, Finding, findings_of
 from course.run import NOT_STORED, Run
 from course.safety.repeats import Repeats, fingerprint
 from course.safety.vault import MARKER, unresolved
@@ -40,6 +41,27 @@ class Valid:
         return self.tool.name, fingerprint(self.arguments)
 
 
+class _NotYetKnown(BaseException):
+    """A rule has asked about results, and those of the calls before this one are not in yet."""
+
+
+class _OnlyWhatIsFixed:
+    """The part of a run that no call can change."""
+
+    def __init__(self, run: Run) -> None:
+        self._run = run
+
+    def __getattr__(self, name: str) -> Any:
+        if name not in ("id", "facts", "text", "last_message", "prose", "last_prose"):
+            raise _NotYetKnown
+        return getattr(self._run, name)
+
+
+def _phones_as_text(arguments: str, run: Run) -> str:
+    numbers = {real for real in run.vault.values.values() if not isinstance(real, str)}
+    return json.dumps(json.loads(arguments, parse_int=lambda digits: digits if int(digits) in numbers else int(digits)))
+
+
 class Dispatcher:
     """Judges each call of one run, runs those that pass, and records exactly one result for each."""
 
@@ -47,6 +69,8 @@ class Dispatcher:
         self.tools, self.rules, self.budget, self.run = tools, rules, budget, run
         self.repeats, self.resumed = Repeats(), "model" in run.latest or "tool" in run.latest
         self.early: dict[Hashable, tuple[float, Callable[[], Any]]] = {}  # Reads under way, and when each began.
+        self.whole: dict[str, Any] = {}  # Results with their secrets, by evidence id. Only rules and lookups see them.
+        run.with_secrets = self._with_secrets
         for event in run.events:  # A resumed run remembers.
             if event["kind"] == "resume" and event["text"]:
                 self.repeats.reads.clear()
@@ -57,8 +81,9 @@ class Dispatcher:
         valid = self.read(call, by)
         if isinstance(valid, Finding):
             return self.refuse(call, valid, by)
-        if objection := self.objection(valid):
+        if not self._under_way(valid) and (objection := self.objection(valid)):
             return self.refuse(call, objection, by)
+        stop_if_cancelled()
         if valid.tool.approval and (waiting := self._unless_approved(call, valid, by)):
             return waiting
         if not (valid.tool.free or self._has_room(1, valid)):
@@ -82,13 +107,16 @@ class Dispatcher:
         try:
             return Valid(tool, *tool.validate(arguments))
         except ValueError as error:
+            if arguments != call.arguments:  # A table held a phone number as a number, and this tool wants text.
+                with suppress(ValueError):
+                    return Valid(tool, *tool.validate(_phones_as_text(arguments, self.run)))
             return Finding("invalid_arguments", str(error))
 
-    def objection(self, valid: Valid) -> Finding | None:
+    def objection(self, valid: Valid, seen: Any = None) -> Finding | None:
         """What the rules, the memory of calls or the tool's own condition have against it."""
         for rule in self.rules:
-            if finding := rule(valid.tool.name, valid.arguments, self.run):
-                return finding
+            if found := findings_of(rule, valid.tool.name, valid.arguments, seen or self.run):
+                return found[0]
         if earlier := self._earlier(valid.tool.name, valid.arguments):
             return Finding("repeat", earlier)
         return valid.tool.unmet(valid.values, self.budget.tool_seconds)
@@ -118,13 +146,15 @@ class Dispatcher:
         return events
 
     def _start_early(self, reads: Sequence[Call]) -> None:
-        """Each is judged again in its turn, once the rules can see the results before it. A late no drops it."""
+        """A call whose rule looks at earlier results has to wait for them, so it is left to run in its turn."""
+        stop_if_cancelled()
         for call in reads:
             valid = self.read(call, "model")
-            if isinstance(valid, Finding) or valid.key in self.early:
+            if isinstance(valid, Finding) or self._under_way(valid) or not self._has_room(1):
                 continue
-            if self._has_room(1) and not self.objection(valid):
-                self.early[valid.key] = self._start(valid)
+            with suppress(_NotYetKnown):
+                if not self.objection(valid, _OnlyWhatIsFixed(self.run)):
+                    self.early[valid.key] = self._start(valid)
 
     def look_up(self, calls: Iterable[Call]) -> None:
         """Make code's own calls, each as it is yielded, and pass over those that already have a result."""
@@ -186,13 +216,33 @@ class Dispatcher:
         earlier = self.repeats.earlier(name, arguments)
         if earlier or not self.resumed:
             return earlier
-        return self.repeats.earlier(name, self.run.vault.hide(arguments))
+        earlier = self.repeats.earlier(name, hidden := self.run.vault.hide(arguments))
+        if earlier and re.search(MARKER, str(hidden)):
+            return "A call that differs at most in a secret was made earlier. Secrets are not kept, so it may be this."
+        return earlier
+
+    def _with_secrets(self, event: Event) -> Any:
+        """After a resume a secret is gone, and all markers look alike. So for a rule's sake the read is made again."""
+        if event["evidence"] not in self.whole and self.run.rules and re.search(MARKER, str(event["result"])):
+            valid = self.read(Call(event["name"], json.dumps(event["arguments"])), "code")
+            marked = re.sub(MARKER, rf"\g<0> of {event['evidence']}", json.dumps(event["result"]))
+            self.whole[event["evidence"]] = json.loads(marked)  # If it cannot be, its markers at least equal no other.
+            if isinstance(valid, Valid) and not valid.tool.writes:
+                with suppress(Exception):
+                    self.whole[event["evidence"]] = self._start(valid)[1]()[0]
+        return self.whole.get(event["evidence"], event["result"])
+
+    def update_proposals(self) -> None:
+        """A proposal that still waits goes on from here, so that its approver reads what has been said since."""
+        for name in {event["name"] for event in self.run.of("tool") if "proposal" in event} & self.tools.keys():
+            if follow := getattr(self.tools[name].approval, "follow", None):
+                follow(self.run)
 
     def _unless_approved(self, call: Call, valid: Valid, by: str) -> Event | None:
         """A refusal that pauses the run, unless a person has approved this very call."""
         assert valid.tool.approval
-        if not valid.tool.would_take(self.run.vault.without_secrets(valid.arguments), valid.values):
-            why = "A call that waits for approval is stored, so it cannot hold a secret or a card number."
+        if not valid.tool.would_take(self.run.vault.as_stored(valid.arguments), valid.values):
+            why = "A call that waits for approval is stored, so it cannot hold a secret, or what looks like one."
             return self.refuse(call, Finding("invalid_arguments", why), by)
         answer = valid.tool.approval(valid.arguments, self.run)
         if not isinstance(answer, dict):
@@ -201,25 +251,27 @@ class Dispatcher:
         waiting = Finding("awaiting_approval", "Not done: a person must approve this first.")
         return self.refuse(exact, waiting, by, proposal=answer)
 
+    def _under_way(self, valid: Valid) -> bool:
+        return bool(self.early) and valid.key in self.early
+
     def _has_room(self, attempts: int, valid: Valid | None = None) -> bool:
-        others = len(self.early) - bool(valid and self.early and valid.key in self.early)
+        others = len(self.early) - bool(valid and self._under_way(valid))
         return self.run.used["tool_calls"] + others + attempts <= self.budget.tool_calls
 
     def _start(self, valid: Valid) -> tuple[float, Callable[[], Any]]:
-        stop_if_cancelled()
         return self.run.clock(), valid.tool.start(valid.values, self.budget.tool_seconds, self.run.clock)
 
     def _attempt(self, call: Call, valid: Valid, by: str, retried: bool = False) -> Event:
         run, tool = self.run, valid.tool
         about = {"id": call.id, "name": tool.name, "arguments": run.vault.hide(valid.arguments), "by": by}
         about |= {"free": True} if tool.free else {}
-        began, wait = self.early.pop(valid.key) if self.early and valid.key in self.early else self._start(valid)
+        began, wait = self.early.pop(valid.key) if self._under_way(valid) else self._start(valid)
         try:
             result, ended = wait()
         except (Exception, SystemExit) as error:
             message, late = cut(run.vault.hide(tool.explain(error))), isinstance(error, TimeoutError)
             # A write that gave no answer may still have happened, so it is never sent twice.
-            passing = late or isinstance(error, ConnectionError)
+            passing = late or isinstance(error, ConnectionError) or type(error).__name__ == "CancelledError"
             may_retry = not (retried or tool.writes) and run.used["retries"] < self.budget.retries
             if passing and may_retry and self._has_room(2):
                 run.add("retry", **about, error=message, ms=run.ms_since(began))
@@ -228,6 +280,6 @@ class Dispatcher:
             return run.add("tool", **about, status=status, error=message, ran=True, ms=run.ms_since(began))
         label = tool.label(**about["arguments"]) if tool.label else tool.name
         earlier = sum(id.startswith(f"{label}-") for id in run.evidence) if tool.label else len(run.evidence)
-        run.whole[evidence := f"{label}-{earlier + 1}"] = result
+        self.whole[evidence := f"{label}-{earlier + 1}"] = result
         kept = {"evidence": evidence, "result": run.vault.hide(result)}
         return run.add("tool", **about, status="ok", **kept, ran=True, ms=round((ended - began) * 1000, 3))

@@ -10,7 +10,7 @@ from typing import Any, Literal
 from pydantic import PydanticUserError, TypeAdapter, ValidationError
 
 from course.safety.redaction import redact
-from course.safety.vault import Vault, unresolved
+from course.safety.vault import Vault
 from course.settings import CourseError
 from course.trace import plain
 
@@ -90,22 +90,28 @@ def read_draft(text: str, form: type | None, vault: Vault | None = None) -> Draf
     text, vault = spoken(text), vault or Vault()
     try:
         if form and not issubclass(form, Draft):
-            return _typed(vault.restore(plain(_only_object(text))), form)
+            return _typed(plain(_only_object(text)), form, vault)
         said = vault.restore(vault.hide(text if form is None else plain(_only_object(text)), from_model=True))
         draft = Draft("answer", str(said)) if form is None else adapter(form).validate_python(said)
     except ValidationError as error:
         raise ValueError(faults_in(error, "the object")) from None
     if draft.decision in ("propose", "deny"):  # Whatever a form allows, these two are for code to decide.
         raise ValueError(f"the decision cannot be {draft.decision}; to propose an action, call its tool")
-    if not draft.reply.strip() and not hasattr(type(draft), "reply"):  # With a default, the form asks for no reply.
-        raise ValueError("the reply is empty")
+    if not hasattr(type(draft), "reply"):  # With a default, the form asks for no reply.
+        _refuse_invented(text, vault)
+        if not draft.reply.strip():
+            raise ValueError("the reply is empty")
     return draft
 
 
-def _typed(said: Any, form: type) -> Typed:
-    if stray := [each for each in unresolved(said) if "-" in each]:
-        raise ValueError(f"{stray[0]} stands for nothing in this conversation")
-    output = adapter(form).validate_json(json.dumps(said))
+def _refuse_invented(said: Any, vault: Vault) -> None:
+    if invented := vault.invented(said):
+        raise ValueError(f"the {invented[0].strip('[]')} placeholder stands for nothing in this conversation")
+
+
+def _typed(said: Any, form: type, vault: Vault) -> Typed:
+    _refuse_invented(said, vault)
+    output = adapter(form).validate_json(json.dumps(vault.restore(said)))
     return Typed("answer", json.dumps(plain(output), ensure_ascii=False), output=output)
 
 

@@ -8,6 +8,7 @@ from typing import Any, Literal
 from course.context import cut
 from course.drafts import Draft
 from course.run import Run
+from course.settings import CourseError
 from course.trace import plain
 
 __all__ = ["CallRule", "Draft", "DraftRule", "Finding", "Policy", "RunRule", "cites_what_it_read", "record_ids"]
@@ -62,6 +63,10 @@ class Policy:
     on_call: Sequence[CallRule] = ()  # Before each tool call, with its name and its validated arguments.
     on_draft: Sequence[DraftRule] = ()  # On the model's draft.
 
+    def __post_init__(self) -> None:
+        if lone := [name for name, rules in vars(self).items() if callable(rules)]:
+            raise CourseError(f"Policy takes lists of rules, as in Policy({lone[0]}=[rule]).")
+
     def adding(
         self, *, on_run: Sequence[RunRule] = (), on_call: Sequence[CallRule] = (), on_draft: Sequence[DraftRule] = ()
     ) -> "Policy":
@@ -69,14 +74,13 @@ class Policy:
         return type(self)((*self.on_run, *on_run), (*self.on_call, *on_call), (*self.on_draft, *on_draft))
 
     def screen(self, run: Run) -> list[Finding]:
-        found = (finding for rule in self.on_run if (finding := rule(run)))
-        return [each for finding in found for each in (finding if isinstance(finding, list) else [finding])]
+        return [finding for rule in self.on_run for finding in findings_of(rule, run)]
 
     def gate(self, run: Run, stop: str, draft: Draft | None) -> dict[str, Any]:
         """Decide what goes out. Every finding is kept, and the gravest one decides."""
         findings = self.screen(run)
         if draft is not None:
-            findings += [finding for rule in self.on_draft if (finding := rule(draft, run))]
+            findings += [finding for rule in self.on_draft for finding in findings_of(rule, draft, run)]
         elif stop == "model_error":
             findings.append(Finding("model_error", f"The model failed: {run.latest['error']['error']}"))
         elif not run.proposal and (stop != "screened" or not findings):
@@ -106,6 +110,15 @@ class Policy:
         if outcome["decision"] == "escalate":
             outcome["note"] = hand_off(run)
         return outcome
+
+
+def findings_of(rule: Callable[..., Any], *given: Any) -> list[Finding]:
+    said = rule(*given) or []
+    found = said if isinstance(said, list) else [said]
+    if not all(isinstance(each, Finding) for each in found):
+        name = getattr(rule, "__name__", "a rule")
+        raise CourseError(f"{name} returned a {type(said).__name__}. A rule returns a Finding to object, or else None.")
+    return found
 
 
 def _gravity(finding: Finding) -> tuple[int, int]:

@@ -10,6 +10,7 @@ from typing import Any, Literal, overload
 from course import trace
 from course.context import cut, messages_for, sendable, shortened, tokens_in
 from course.models import Call, Message, Turn, call
+from course.safety.redaction import SECRET
 from course.safety.vault import MARKER, Vault, as_prose, private_file
 from course.settings import CourseError
 from course.trace import COMMON, FORMAT, Event, Listener, read_events
@@ -19,6 +20,10 @@ NOT_STORED = " (not stored)"
 
 def nobody(question: str, prompt: str) -> str:
     return ""
+
+
+def as_recorded(event: Event) -> Any:
+    return event["result"]
 
 
 class Run:
@@ -58,11 +63,12 @@ class Run:
         # An agent sets these as it goes to work.
         self.listeners: list[Listener] = []
         self.consult: Callable[[str, str], str] = nobody  # Put a named question to its model, on the side.
+        self.with_secrets: Callable[[Event], Any] = as_recorded  # A tool event's result, as a rule should see it.
         self.home: str | Path | None = None  # Where approvals are kept, if not in COURSE_HOME.
         self.owner = ""  # The agent's name.
         self.tools: dict[str, list[str]] = {}  # Its tools' names and arguments,
         self.rules: tuple[Callable[..., Any], ...] = ()  # and its rules. Evals check their cases against both.
-        self.whole: dict[str, Any] = {}  # Facts and results with their secrets, for rules. Emptied as the work ends.
+        self.given: dict[str, Any] = {}  # The facts as the caller gave them, secrets and all.
         for event in events:
             self._absorb(event)
 
@@ -77,6 +83,17 @@ class Run:
         for listener in self.listeners:
             listener(event)
         return event
+
+    def vouch(self, facts: dict[str, Any]) -> Any:
+        """Take the caller's facts, and return them as an event may hold them."""
+        self.given = trace.plain(facts)
+        hidden = self.vault.hide(self.given)
+        secrets = (self.given[name] for name in facts if hidden.get(name) == SECRET)
+        self.vault.secrets = [each for each in secrets if isinstance(each, str) and len(each) >= 8]
+        return hidden
+
+    def forget_secrets(self) -> None:
+        self.given, self.with_secrets = {}, as_recorded
 
     def restored(self, beside: str | Path | None) -> "Run":
         """A copy to go on with, that also knows the real values which were kept beside this trace."""
@@ -191,7 +208,7 @@ class Run:
     def results(self, tool: str) -> list[Any]:
         """What one tool returned, each time that it worked."""
         worked = (e for e in self.of("tool") if e["name"] == tool and e["status"] == "ok")
-        return [self.whole.get(event["evidence"], event["result"]) for event in worked]
+        return [self.with_secrets(event) for event in worked]
 
     def unanswered(self) -> list[Call]:
         """The calls of the model's last turn that have no result, because the process was killed."""
@@ -216,7 +233,7 @@ class Run:
     @property
     def facts(self) -> dict[str, Any]:
         """What the caller vouched for, such as the customer or the role. A model cannot change these."""
-        return {**self._facts, **self.whole.get("facts", {})}
+        return {**self._facts, **self.given}
 
     @property
     def model(self) -> str:

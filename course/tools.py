@@ -13,12 +13,13 @@ from pydantic_core import from_json
 
 from course.context import cut
 from course.drafts import faults_in
-from course.integrations.asynchronous import awaited, in_callers_thread
+from course.integrations.asynchronous import awaited, in_callers_thread, is_async
 from course.integrations.signatures import arguments_model, by_keyword, read_arguments, schema_of, unwrapped
 from course.integrations.values import as_json
 from course.policy import Finding
 from course.run import Run
 from course.safety.deadline import started
+from course.safety.redaction import redact
 from course.settings import CourseError
 from course.trace import plain
 
@@ -44,6 +45,8 @@ class Tool:
         precondition: Callable[..., Finding | None] | None = None,
         same_thread: bool = False,
     ) -> None:
+        if isinstance(getattr(function, "func", None), Tool):
+            raise CourseError("This is a tool already. Bind the plain function first: tool(partial(function, ...)).")
         self.function, self.seconds, self.same_thread = by_keyword(function), seconds, same_thread
         self.name: str = getattr(function, "__name__", None) or getattr(unwrapped(function), "__name__", "")
         self.description = inspect.getdoc(unwrapped(function)) or ""
@@ -72,7 +75,11 @@ class Tool:
     @cached_property
     def schema(self) -> dict[str, Any]:
         described = {"name": self.name, "description": self.description}
-        return {"type": "function", "function": {**described, "parameters": schema_of(self.arguments)}}
+        parameters = schema_of(self.arguments)
+        for name, about in parameters["properties"].items():  # A default such as a password is not the model's to see.
+            if "default" in about and redact({name: about["default"]}) != {name: about["default"]}:
+                del about["default"]
+        return {"type": "function", "function": {**described, "parameters": parameters}}
 
     @property
     def together(self) -> bool:
@@ -112,8 +119,15 @@ class Tool:
 
     def _begin(self, work: Callable[[], Any], seconds: float, then: Callable[[Any], Any]) -> Callable[[], Any]:
         """A generator or a cursor does its work as it is read, so `then` shares the work's thread and deadline."""
-        if self.same_thread and not inspect.iscoroutinefunction(getattr(work, "func", None)):
-            return partial(in_callers_thread, lambda: then(work()))
+
+        def here() -> Callable[[], Any]:
+            if is_async(result := work()):
+                return lambda: then(awaited(result, seconds, here=True))
+            done = then(result)
+            return lambda: done
+
+        if self.same_thread:
+            return lambda: in_callers_thread(here)()
         # A task is cancelled a moment after the deadline, so that the deadline's message is the one that is seen.
         return started(seconds, lambda: then(awaited(work(), seconds + 0.05)))
 

@@ -4,6 +4,7 @@ import json
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, make_dataclass
 from datetime import date
+from functools import partial
 
 import pytest
 
@@ -234,3 +235,22 @@ def test_a_secret_gets_out_by_no_path(text, secret, ending, tmp_path):
     comes_back = secret in ("ana", "7946 0958")  # An address or a number does, in the reply. A secret never does.
     assert (secret in f"{run.result()}{run.facts}{run.results('leak')}{run.of('tool')}") == comes_back
     assert any(secret in path.read_text(encoding="utf-8") for path in tmp_path.glob("t.private/*")) == comes_back
+
+
+@pytest.mark.parametrize(
+    ("mistake", "advice"),
+    [
+        (lambda: Agent("gpt-4"), "LLM_MODEL"),
+        (lambda: Agent(Scripted([]), policy=[print]), "takes a Policy"),
+        (lambda: Policy(on_call=print), "lists of rules"),
+        (lambda: Agent(Scripted([])).resume("an-id", "Hi"), "takes a Run"),
+        (lambda: Agent(Scripted(["Hi"]), policy=Policy(on_run=[lambda run: True])).run("Hi"), "returns a Finding"),
+        (lambda: Agent(Scripted([]), [partial(tool(nothing))]), "a tool already"),
+    ],
+)
+def test_a_newcomers_mistake_gets_advice(mistake, advice):
+    with pytest.raises(CourseError, match=advice):
+        mistake()
+
+
+def nothing() -> None: ...

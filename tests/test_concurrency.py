@@ -2,7 +2,9 @@
 
 import asyncio
 import contextvars
+import functools
 import sqlite3
+import sys
 import threading
 from contextlib import closing
 
@@ -77,7 +79,10 @@ def test_reads_that_run_together_keep_to_the_budget_the_rules_and_the_memory():
 
 
 def test_a_rule_still_sees_the_results_before_its_call():
+    made = []
+
     def read(n: int) -> int:
+        made.append(n)
         return n
 
     def one_at_most(name, arguments, run):
@@ -87,7 +92,7 @@ def test_a_rule_still_sees_the_results_before_its_call():
         return Finding("early") if arguments["n"] != len(run.results("read")) else None
 
     turn = [call("read", n=n) for n in range(3)]
-    assert play([read], turn, policy=Policy(on_call=[one_at_most])).run("Go").results("read") == [0]
+    assert play([read], turn, policy=Policy(on_call=[one_at_most])).run("Go").results("read") == made == [0]
     assert play([read], turn, policy=Policy(on_call=[in_order])).run("Go").results("read") == [0, 1, 2]
 
 
@@ -170,6 +175,35 @@ def test_a_late_async_tool_is_cancelled(how):
             cancelled.set()
 
     assert statuses(either(play([hang], call("hang")), how)) == ["outcome_unknown"] and cancelled.wait(5)
+
+
+@BOTH
+def test_a_wrapped_async_tool_is_awaited_in_the_callers_thread(how):
+    async def where() -> bool:
+        return threading.current_thread() is threading.main_thread()
+
+    wrapped = functools.wraps(where)(lambda: where())
+    assert either(play([tool(wrapped, writes=True, same_thread=True)], call("where")), how).results("where") == [True]
+
+
+@BOTH
+def test_an_async_tool_that_exits_spoils_no_other(how):
+    async def leave(code: int) -> int:
+        return sys.exit(code) if code else 0
+
+    assert statuses(either(play([leave], call("leave", code=1), call("leave", code=0)), how)) == ["failed", "ok"]
+
+
+def test_a_tool_on_the_event_loop_may_run_another_agent():
+    @tool(same_thread=True)
+    def inner() -> int:
+        return 1
+
+    @tool(same_thread=True)
+    def outer() -> list:
+        return play([inner], call("inner")).run("Go").results("inner")
+
+    assert either(play([outer], call("outer")), "run_async").results("outer") == [[1]]
 
 
 def test_many_async_runs_wait_at_once_and_errors_reach_the_caller():

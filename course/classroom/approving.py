@@ -47,7 +47,7 @@ class ApprovalPanel(ipywidgets.VBox):  # type: ignore[misc]
         shown = [
             views.Row("Action", found.id, found.action, "warn"),
             views.Row("Asked", f"{found.requester}: {found.run.text}"),
-            views.Row("Evidence", found.run.reply, f"cites {', '.join(found.run.citations) or 'nothing'}"),
+            views.Row("Evidence", found.case, f"cites {', '.join(found.citations) or 'nothing'}"),
         ]
         self.evidence.value = views.rows(shown)._repr_html_()
 

@@ -87,10 +87,10 @@ def approvals(as_json: Json = False) -> None:
     for each in (found := waiting(State())):
         if as_json:
             fields = {name: getattr(each, name) for name in ("agent", "tool", "arguments", "requester", "expires")}
-            said = {"message": each.run.text, "reply": each.run.reply}
+            said = {"message": each.run.text, "reply": each.case}
             emit({"id": each.id, "approval": each.id, **fields, **said, "run_id": each.run.id})
         else:
-            say(*_proposal(each), *block("Evidence", each.run.reply, 2), "\n")
+            say(*_proposal(each), *block("Evidence", each.case, 2), "\n")
     if not (found or as_json):
         say("Nothing is waiting for approval.")
 

@@ -18,7 +18,9 @@ def follow_up(run: Run, text: str, **settings: Any) -> Run:
     """
     desk = run.latest["start"]["agent"]
     if desk not in CONVERSING:
-        raise CourseError(f"The run {run.id} was made by {desk}. Only {', '.join(CONVERSING)} take a follow-up.")
+        raise CourseError(
+            f"The run {run.id} was made by {desk}. Only {', '.join(CONVERSING)} take a follow-up. Use agent.resume."
+        )
     run = run.restored(settings.get("trace", Path(settings.get("home") or home(), default_trace().name)))
     if run.facts.get("own_documents") and settings.get("docs") is None:
         raise CourseError(f"The run {run.id} answered from a folder of documents. Give that folder again.")

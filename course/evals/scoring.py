@@ -40,7 +40,9 @@ def score(case: Case, run: Run) -> list[Failure]:
 
     def check(assertion: str, value: Any, actual: Any, found: bool) -> None:
         if found != assertion.startswith("expect"):
-            failures.append(Failure(assertion, redact(value), redact(actual)))  # Judged real, and shown redacted.
+            failures.append(
+                Failure(assertion, redact(value), redact(run.vault.hide(actual)))
+            )  # Judged real, and shown redacted.
 
     if expect.decision:
         check("expect.decision", " or ".join(expect.decision), run.decision, run.decision in expect.decision)

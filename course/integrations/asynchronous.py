@@ -68,13 +68,18 @@ def in_callers_thread(work: Callable[[], T]) -> T:
     return awaited(there()) if _caller.get() else work()
 
 
-def awaited(value: Any, seconds: float | None = None) -> Any:
-    """The value, or what awaiting it gives. After `seconds` its task is cancelled."""
-    if not isinstance(value, (Awaitable, AsyncIterator)):
+def is_async(value: Any) -> bool:
+    return isinstance(value, (Awaitable, AsyncIterator))
+
+
+def awaited(value: Any, seconds: float | None = None, here: bool = False) -> Any:
+    """The value, or what awaiting it gives. After `seconds` its task is cancelled. `here` prefers this thread."""
+    if not is_async(value):
         return value
     import asyncio
 
-    caller = _caller.get()
+    if not (caller := _caller.get()) and here and not asyncio._get_running_loop():
+        return asyncio.run(asyncio.wait_for(_result(value), seconds))
     task = asyncio.run_coroutine_threadsafe(_result(value), caller.loop if caller else _background_loop(os.getpid()))
     try:
         return task.result(seconds)
@@ -83,7 +88,11 @@ def awaited(value: Any, seconds: float | None = None) -> Any:
 
 
 async def _result(value: Awaitable[Any] | AsyncIterator[Any]) -> Any:
-    return await value if isinstance(value, Awaitable) else [item async for item in value]
+    _caller.set(None)  # A plain run that this task starts must not wait for the loop that it is blocking.
+    try:
+        return await value if isinstance(value, Awaitable) else [item async for item in value]
+    except SystemExit as leaving:  # It would stop the event loop, and every other task on it.
+        raise RuntimeError(f"it called sys.exit({leaving.code!r})") from None
 
 
 _starting = threading.Lock()

@@ -73,7 +73,7 @@ def mcp_tools(
     server: str | Path,
     *args: str | Path,
     reads: Collection[str] = (),
-    approval: Collection[str] = (),
+    approval: Collection[str] | Mapping[str, str | Collection[str]] = (),
     only: Collection[str] | None = None,
     prefix: str = "",
     env: Mapping[str, str] | None = None,
@@ -86,7 +86,8 @@ def mcp_tools(
     Each is a write unless it is named in `reads`. `reads`, `approval` and `only` go by the server's own names.
     """
     with _connected(str(server), [str(each) for each in args], env, token, start_seconds) as (listed, send):
-        reads, approval = _known("reads", reads, listed), _known("approval", approval, listed)
+        reads, guarded = _known("reads", reads, listed), _known("approval", approval, listed)
+        approvers: Mapping[str, Any] = approval if isinstance(approval, Mapping) else dict.fromkeys(guarded, True)
         wanted = listed if only is None else _known("only", only, listed)
         yield [
             RemoteTool(
@@ -95,7 +96,7 @@ def mcp_tools(
                 partial(send, seconds),
                 writes=name not in reads,
                 seconds=seconds,
-                approval=name in approval,
+                approval=approvers.get(name, False),
             )
             for name, ours in _names(listed, prefix).items()
             if name in wanted

@@ -15,7 +15,6 @@ from course.run import Run
 from course.safety.roles import DENIED
 from course.safety.vault import Vault
 from course.settings import CourseError
-from course.trace import plain
 
 if TYPE_CHECKING:
     from mcp.server import Server
@@ -29,10 +28,7 @@ def relay(agent: Agent, facts: dict[str, Any], name: str, arguments: Any, vault:
         return {"status": "invalid_arguments", "error": f"A call may hold {MAX_ARGUMENTS:,} characters at most."}
     run = Run(id=agent.new_id(), clock=agent.clock, vault=vault)  # A session shares one, and so its placeholders.
     with agent.attending(run):
-        run.whole["facts"] = facts = plain(facts)
-        run.add(
-            "start", agent="mcp", model="client", instructions="", text="A call over MCP.", facts=run.vault.hide(facts)
-        )
+        run.add("start", agent="mcp", model="client", instructions="", text="A call over MCP.", facts=run.vouch(facts))
         event = Dispatcher(agent.toolbox, agent.policy.on_call, agent.budget, run).dispatch(Call(name, text), "client")
         if run.proposal:
             run.record("end", decision="propose", **run.proposal, reasons=[], stop="awaiting_approval")

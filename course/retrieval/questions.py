@@ -15,7 +15,7 @@ _COURTESY = re.compile(
     rf"|^\W{{0,9}}(?i:hi|hello|hey|dear) {_PERSON}[,!]"
     rf"|\b(?:(?i:i['’]m|i am|name is|this is) {_PERSON}(?=[,.]| from | and )|{_PERSON} here\b)"
 )
-_MARKER = re.compile(r"\[(?:secret|email|phone|card|link)(?:-\d+)?\]")  # What redaction leaves.
+_MARKER = re.compile(r"\[(?:secret|email|phone|card|ref)(?:-\d+)?\]")  # What redaction leaves.
 # A path, a key=value pair, a time, a version, a generated name or a measurement.
 _MACHINE_MADE = re.compile(r"\w[/=:@\\]\S|^/|\d[^-.]*[-.].*[-.]|^[\d.]+%$|^\d\d?$|(?=[a-f]{0,6}\d)[\da-f]{7}")
 _THING = re.compile(r"(?i)(?:\b(?:in|on|with|using)(?: the| my| our)?|^my|^our) (?=([a-z]+)\b(?<!ing)(?<!ed)(?!['’]))")

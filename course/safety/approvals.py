@@ -21,6 +21,7 @@ from course.settings import CourseError
 from course.trace import Event
 
 LIFETIME = 3600  # Seconds. After an hour, the evidence is too old to act on.
+_WAITING_IN_A_RUN = "SELECT id FROM approvals WHERE status = 'waiting' AND run = ?"
 
 Case = Callable[[dict[str, Any], Run], tuple[str, list[str]]]  # Why a call should be made, and what that cites.
 
@@ -41,7 +42,9 @@ class Approval:
     expires: float
     approver: str | None
     why: str | None
-    run: Run  # As it stood when it paused, with all its evidence.
+    run: Run  # As it last stood, with all its evidence.
+    case: str  # What the agent said for it,
+    citations: list[str]  # and what that cites.
 
     @property
     def action(self) -> str:
@@ -76,16 +79,12 @@ class NeedsApproval:
         return cls(tool, frozenset(role.strip().casefold() for role in roles))
 
     def __call__(self, arguments: dict[str, Any], run: Run) -> dict[str, Any] | Finding | None:
-        user, role = (str(run.vault.hide(run.facts.get(name) or "")) for name in ("user", "role"))
-        caller = self.caller or Caller(user or NOBODY, role, State(run.home, run.clock))
+        caller = self._caller(run)
         state, name = caller.state, self.tool if self.caller else f"{run.owner}/{self.tool}"
         with state.transaction() as db:
-            query = "SELECT * FROM approvals WHERE run = ? AND tool = ? AND requester = ? AND status != 'rejected'"
-            same = [
-                each
-                for each in _read(db.execute(query, (run.id, name, caller.user)), state)
-                if _fits(each, arguments, run)
-            ]
+            query = "SELECT * FROM approvals WHERE run = ? AND tool = ? AND requester = ? AND arguments = ?"
+            rows = db.execute(query, (run.id, name, caller.user, _as_stored(arguments, run)))
+            same = [each for each in _read(rows, state) if _fits(each, arguments, run)]
             live = {each.status: each.id for each in same if each.expires > state.clock()}
             if spent := [each.id for each in same if each.status in ("used", "done")]:
                 return Finding(
@@ -101,7 +100,7 @@ class NeedsApproval:
 
         def keep(event: Event) -> None:
             """A proposal exists only once its run has ended on it, so there is always a whole run to go on with."""
-            if event["kind"] == "end" and event.get("approval") == id:
+            if event["kind"] == "end" and event.get("approval") == id == fresh:
                 _store(id, name, arguments, caller, run)
 
         run.listeners.append(keep)
@@ -110,21 +109,36 @@ class NeedsApproval:
         reply = f"{why}\n\nThis has not been done. {who} can approve or reject {id} within {LIFETIME // 60} minutes."
         return {"approval": id, "reply": reply, "citations": citations}
 
+    def follow(self, run: Run) -> None:
+        """Store this run in place of the earlier state of it, for each of its proposals that still waits."""
+        state, ids = (
+            self._caller(run).state,
+            {event["proposal"]["approval"] for event in run.of("tool") if "proposal" in event},
+        )
+        if waiting := [row["id"] for row in state.rows(_WAITING_IN_A_RUN, run.id) if row["id"] in ids]:
+            with state.transaction() as db:
+                run.keep_values(state.path, events := json.dumps(run.events))
+                db.executemany("UPDATE approvals SET events = ? WHERE id = ?", [(events, id) for id in waiting])
+
+    def _caller(self, run: Run) -> Caller:
+        user, role = (str(run.vault.hide(run.facts.get(name) or "")) for name in ("user", "role"))
+        return self.caller or Caller(user or NOBODY, role, State(run.home, run.clock))
+
 
 def _fits(approval: Approval, arguments: dict[str, Any], run: Run) -> bool:
-    """Real values are compared, as JSON, since Python takes True for 1."""
-    same_call = json.dumps(approval.arguments, sort_keys=True) == json.dumps(arguments, sort_keys=True)
-    return same_call and approval.run.events[0] == run.events[0]
+    """Another run may have the same id, and a placeholder of the same number."""
+    return approval.arguments == arguments and approval.run.events[0] == run.events[0]
+
+
+def _as_stored(arguments: dict[str, Any], run: Run) -> str:
+    return json.dumps(run.vault.hide(arguments), sort_keys=True)
 
 
 def _store(id: str, name: str, arguments: dict[str, Any], caller: Caller, run: Run) -> None:
     state, events = caller.state, json.dumps(run.events)
     with state.transaction() as db:
         run.keep_values(state.path, events)
-        if db.execute("SELECT 1 FROM approvals WHERE id = ?", (id,)).fetchone():
-            db.execute("UPDATE approvals SET events = ? WHERE id = ? AND status = 'waiting'", (events, id))
-            return
-        call = name, json.dumps(run.vault.hide(arguments), sort_keys=True), caller.user, caller.role
+        call = name, _as_stored(arguments, run), caller.user, caller.role
         insert = "INSERT INTO approvals VALUES (?, 'waiting', ?, ?, ?, ?, ?, ?, NULL, NULL, ?) RETURNING *"
         (stored,) = _read(db.execute(insert, (id, *call, run.id, state.clock() + LIFETIME, events)).fetchall(), state)
         caller.audit(db, "proposed", **stored.about)
@@ -164,7 +178,8 @@ def _read(rows: Iterable[sqlite3.Row], state: State) -> list[Approval]:
     for fields in map(dict, rows):
         run = Run(json.loads(fields.pop("events"))).restored(state.path)
         agent, _, tool = fields["tool"].rpartition("/")
-        arguments = [event["arguments"] for event in run.of("tool") if "proposal" in event][-1]
-        fields.update(agent=agent, tool=tool, arguments=arguments, run=run)
+        asked = next(e for e in reversed(run.of("tool")) if e.get("proposal", {}).get("approval") == fields["id"])
+        fields.update(case=asked["proposal"]["reply"], citations=asked["proposal"]["citations"])
+        fields.update(agent=agent, tool=tool, arguments=asked["arguments"], run=run)
         found.append(Approval(**fields | {"requester": run.vault.restore(fields["requester"])}))
     return found

@@ -18,6 +18,7 @@ from course.safety.approvals import Approval, ApprovalError, NeedsApproval, find
 from course.safety.redaction import redact
 from course.safety.roles import one_of
 from course.safety.state import NOBODY, Caller, State
+from course.safety.vault import as_prose
 from course.trace import Event
 
 MAX_RATIONALE = 2_000
@@ -36,7 +37,16 @@ class Sequel:
     citations: Callable[[Run], list[str]] = lambda run: []
 
 
-def decide(agent: Any, id: str, approve: bool, why: str, user: str, role: str | None, sequel: Sequel = Sequel()) -> Run:
+def decide(
+    agent: Any,
+    id: str,
+    approve: bool,
+    why: str,
+    user: str,
+    role: str | None,
+    facts: dict[str, Any],
+    sequel: Sequel = Sequel(),
+) -> Run:
     """Record a person's decision on one of this `Agent`'s proposals, and go on with its run."""
     if len(why) > MAX_RATIONALE:
         raise ApprovalError(f"The rationale has {len(why):,} characters, and the limit is {MAX_RATIONALE:,}.")
@@ -47,18 +57,21 @@ def decide(agent: Any, id: str, approve: bool, why: str, user: str, role: str | 
     role = min(need.approvers, default="") if need and role is None and not approve else role
     person = Caller(user.strip()[:200] or NOBODY, (role or "").strip().casefold(), state)
     denied = bool(need and need.approvers and person.role not in need.approvers)
-    fault = _denial(need, person) if need and denied else _fault(agent, id, found, approve, why, state)
+    fault = _denial(need, person) if need and denied else _fault(agent, id, found, approve, why, state, facts)
 
-    verdict = "approved" if approve else "rejected"
+    hide = found.run.vault.hide if found else redact  # The run knows numbers that no label gives away.
+    verdict, why = "approved" if approve else "rejected", as_prose(hide(why))
     with state.transaction() as db:  # No other process can write now, so the first to decide wins.
         update = "UPDATE approvals SET status = ?, approver = ?, why = ? WHERE id = ? AND status = 'waiting'"
         if not fault and not db.execute(update, (verdict, person.user, why, id)).rowcount:
             fault = f"{id} was already approved or rejected, a moment ago. `course audit` shows what came of it."
         event = "denied" if denied else "refused" if fault else verdict
-        person.audit(db, event, **found.about if found else {"approval": id}, why=fault or why)
+        person.audit(db, event, **found.about if found else {"approval": id}, why=hide(fault or why))
     if fault or not found:
         raise ApprovalError(fault)
-    return Outcome(replace(found, status=verdict, approver=person.user, why=why), state, sequel).reached_by(agent)
+    return Outcome(replace(found, status=verdict, approver=person.user, why=why), state, sequel).reached_by(
+        agent, facts
+    )
 
 
 def _need(agent: Any, found: Approval | None) -> NeedsApproval | None:
@@ -76,7 +89,9 @@ def _denial(need: NeedsApproval, person: Caller) -> str:
     return f"Only {one_of(need.approvers)} may approve or reject, and {yours}."
 
 
-def _fault(agent: Any, id: str, found: Approval | None, approve: bool, why: str, state: State) -> str | None:
+def _fault(
+    agent: Any, id: str, found: Approval | None, approve: bool, why: str, state: State, facts: dict[str, Any]
+) -> str | None:
     if found is None:
         return f"There is no approval {id!r} in {state.home}. `course approvals` lists those that are waiting."
     if not _need(agent, found):
@@ -89,14 +104,15 @@ def _fault(agent: Any, id: str, found: Approval | None, approve: bool, why: str,
         return f"{found.id} has expired. Ask again, so that the evidence is fresh."
     if approve and not any(character.isalnum() for character in why):
         return "An approval needs a rationale: say why this action is right."
-    objection = approve and _objection(agent, found)
+    objection = approve and _objection(agent, found, facts)
     return f"{found.id} cannot be carried out. {objection.detail}" if objection else None
 
 
-def _objection(agent: Any, found: Approval) -> Finding | None:
+def _objection(agent: Any, found: Approval, facts: dict[str, Any]) -> Finding | None:
     """Look at the rules and the world again, before the approval is used up."""
     run = found.run.restored(None)
-    run.proposal = None
+    run.proposal, run.rules = None, (*agent.policy.on_call,)
+    run.vouch(facts)
     door = Dispatcher(agent.toolbox, agent.policy.on_call, agent.budget, run)
     valid = door.read(call(found.tool, **found.arguments), "code")
     if not isinstance(valid, Finding) and valid.arguments != found.arguments:
@@ -135,7 +151,7 @@ class Outcome:
     audited: bool = field(default=False, init=False)
     left: list[str] = field(default_factory=list, init=False)  # Calls that the pause held up, and that are the model's.
 
-    def reached_by(self, agent: Any) -> Run:
+    def reached_by(self, agent: Any, facts: dict[str, Any]) -> Run:
         approval, used = self.approval, self.approval.run.used
         budget = replace(agent.budget, tool_calls=used["tool_calls"] + SPARE_CALLS, retries=used["retries"] + 2)
         policy = Policy(on_run=[self.went_wrong], on_call=agent.policy.on_call)
@@ -144,7 +160,7 @@ class Outcome:
         )
         decided = {"approval": approval.id, "verdict": approval.status, "by": approval.approver, "why": approval.why}
         try:
-            run: Run = finisher.resume(approval.run, decided=decided)
+            run: Run = finisher.resume(approval.run, **facts, decided=decided)
         except Exception as error:
             return self.cut_short(error)
         except BaseException as interruption:
@@ -172,7 +188,7 @@ class Outcome:
         return next(iter(since_the_decision(self.run)), None) if self.run else None
 
     def audit(self) -> None:
-        if self.audited or not (action := self.action):
+        if self.audited or not self.run or not (action := self.action):
             return
         approval = self.approval
         requester = Caller(approval.run.vault.hide(approval.requester), approval.role, self.state)
@@ -180,7 +196,12 @@ class Outcome:
             if action["status"] == "ok":
                 mark_done(db, approval, requester)
             else:
-                requester.audit(db, AUDITED.get(action["status"], "refused"), **approval.about, why=action["error"])
+                requester.audit(
+                    db,
+                    AUDITED.get(action["status"], "refused"),
+                    **approval.about,
+                    why=self.run.vault.hide(action["error"]),
+                )
         self.audited = True
 
     def went_wrong(self, run: Run) -> Finding | None:

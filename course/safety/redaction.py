@@ -14,12 +14,13 @@ from course.safety.redaction_labels import field_kind, labelled
 from course.safety.redaction_patterns import cues_in, shaped
 from course.safety.redaction_tables import in_tables
 from course.safety.redaction_view import Span, View, single_spaced, without_markup
-from course.safety.redaction_words import CARD, EMAIL, GUESS, ID, LINK, PHONE, SECRET, SERIAL
+from course.safety.redaction_words import CARD, EMAIL, GUESS, ID, PHONE, REF, SECRET, SERIAL
 
 __all__ = ["CARD", "EMAIL", "PHONE", "SECRET", "redact"]
 
 Namer = Callable[[str, Any], str]
-STRONGEST_FIRST = SECRET, LINK, ID, SERIAL, CARD, EMAIL, PHONE, GUESS
+STRONGEST_FIRST = SECRET, REF, ID, SERIAL, CARD, EMAIL, PHONE, GUESS
+_REFERS, _AS_A_LINK = r"(?i)(?<!session)(?<!session_)(?:id|cursor|page_?token)$", "https://x.y#"
 REACH = 2_000  # Characters around a marker that get a second look.
 
 
@@ -27,13 +28,13 @@ def redact(value: Any, name: Namer | None = None) -> Any:
     """A copy of any JSON value, with markers in place of secrets, card numbers, mail addresses and phone numbers.
 
     With `name`, an address or phone number becomes `name("email" or "phone", real)`. It is never given a secret.
-    Random text in a link may be a document's id or a key to it, so that becomes `name("link", real)`.
+    Random text in a link or an id field may be a document's id or a key to it, so that becomes `name("ref", real)`.
     """
     return _walk(value, _marker if name is None else name, None)
 
 
 def _marker(kind: str, real: Any) -> str:
-    return SECRET if kind == "link" else f"[{kind}]"
+    return SECRET if kind == "ref" else f"[{kind}]"
 
 
 def _walk(value: Any, name: Namer, field: str | None) -> Any:
@@ -60,7 +61,11 @@ def _record(record: dict[Any, Any], name: Namer, outer: str | None) -> dict[Any,
         label = record.get("name", record.get("key")) if key == "value" else shown  # {"name": "PWD", "value": ...}
         while shown in copy:  # Two addresses stay two keys.
             shown = f"{shown} {len(copy)}"
-        copy[shown] = _walk(item, name, (isinstance(label, str) and field_kind(label)) or outer)
+        field = (isinstance(label, str) and field_kind(label)) or outer
+        if isinstance(item, str) and len(item) >= 32 and field != SECRET and re.search(_REFERS, str(label)):
+            copy[shown] = _text(_AS_A_LINK + item, name, field).removeprefix(_AS_A_LINK)
+        else:
+            copy[shown] = _walk(item, name, field)
     return copy
 
 
@@ -74,7 +79,7 @@ def _text(text: str, name: Namer, field: str | None) -> str:
         return text
     pieces, done = list[str](), 0
     for start, end, kind in spans:
-        pieces += text[done:start], name(kind[1:-1], text[start:end]) if kind in (EMAIL, PHONE, LINK) else kind
+        pieces += text[done:start], name(kind[1:-1], text[start:end]) if kind in (EMAIL, PHONE, REF) else kind
         done = end
     return "".join([*pieces, text[done:]])
 

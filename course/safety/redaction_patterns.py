@@ -11,7 +11,7 @@ from typing import NamedTuple
 import course.safety.redaction_words as words
 from course.safety.redaction_labels import BARE, CLOSE, IS, QUOTED, assigned, lookalikes, number_kind
 from course.safety.redaction_view import Span
-from course.safety.redaction_words import CARD, EMAIL, ID, LINK, PHONE, SECRET, SERIAL
+from course.safety.redaction_words import CARD, EMAIL, ID, PHONE, REF, SECRET, SERIAL
 
 
 def cues_in(text: str) -> set[str]:
@@ -53,7 +53,7 @@ def _random(match: re.Match[str]) -> list[Span]:
     in_words = sum(map(len, re.findall(r"[A-Z]?[a-z]{3,}|/\d+/", match[0])))
     mixed = len(re.findall(r"[a-z]\d*[A-Z]", match[0])) >= 3
     in_a_link = re.search(r"https?://\S*\Z", match.string[max(0, match.start() - 200) : match.start()])
-    return [(*match.span(), LINK if in_a_link else SECRET)] if mixed and in_words < 0.55 * len(match[0]) else []
+    return [(*match.span(), REF if in_a_link else SECRET)] if mixed and in_words < 0.55 * len(match[0]) else []
 
 
 def _card(match: re.Match[str]) -> list[Span]:

@@ -1,10 +1,10 @@
 """The vocabulary of redaction. A cue is a cheap piece of every word in the list beside it: a new word needs one."""
 
 SECRET, CARD, EMAIL, PHONE = "[secret]", "[card]", "[email]", "[phone]"
-LINK = "[link]"  # Random text in a link.
+REF = "[ref]"  # Random text in a link, or in a field for an id.
 GUESS = "guess"  # A secret, unless it is something else.
 ID, SERIAL = "id", "serial"  # Numbers that stay. A serial is no card, but could be a phone number.
-MARKER = r"\[(?:secret|card|(?:email|phone|link)(?:-\d+)?)\]"
+MARKER = r"\[(?:secret|card|(?:email|phone|ref)(?:-\d+)?)\]"
 
 # Tables that reduce a text to its shape.
 DIGITS_TO_ZERO = bytes.maketrans(b"123456789", b"0" * 9)

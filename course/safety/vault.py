@@ -15,13 +15,14 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
-from course.safety.redaction import redact
+from course.safety.redaction import SECRET, redact
 from course.settings import CourseError
 
 FORMAT = 1
-PLACEHOLDER = r"\[(email|phone|link)-[0-9]+\]"
+PLACEHOLDER = r"\[(email|phone|ref)-[0-9]+\]"
 MARKER = r"\[(?:secret|card|email|phone)\]"  # It stands for a value that is gone for good.
-_OPENING = re.compile(r"\[(?:email|phone|link)-")
+_OPENING = re.compile(r"\[(?i:email|phone|ref)-")
+_AS_WRITTEN = r"\\?\[((?i:email|phone|ref)-[0-9]+)\\?\]"  # A model may change its case, or escape it for Markdown.
 
 Real = str | float  # A table may hold a phone number as a number.
 _naming = threading.Lock()  # The calls of one MCP session share a vault, and may run at once.
@@ -33,6 +34,7 @@ class Vault:
     def __init__(self) -> None:
         self.values: dict[str, Real] = {}
         self.lost: set[str] = set()  # Placeholders that the run has used, and whose values could not be found.
+        self.secrets: list[str] = []  # Known for now, and so hidden even where no label announces them.
         self._names: dict[Real, str] = {}
         self._phones: list[tuple[str, str]] = []  # Each with its last group of digits.
         self._numbers: Counter[str] = Counter()
@@ -47,7 +49,9 @@ class Vault:
         if not value or value is True:
             return value
         if not from_model and _may_hold_placeholders(value):
-            value = _in_each(value, PLACEHOLDER, lambda found: self._name(found[1], found[0]))
+            value = _in_each(value, _AS_WRITTEN, lambda found: self._name(found[1].lower().partition("-")[0], found[0]))
+        if self.secrets:
+            value = _in_each(value, "|".join(map(re.escape, self.secrets)), lambda found: SECRET)
         hidden = redact(value, self._name)
         return self._without_known_phones(hidden) if self._phones else hidden
 
@@ -55,10 +59,16 @@ class Vault:
         """The value with real ones in place of the placeholders that this vault knows."""
         if not (self.values and _may_hold_placeholders(value)):
             return value
-        return _in_each(value, PLACEHOLDER, lambda found: self.values.get(found[0], found[0]))
+        return _in_each(value, _AS_WRITTEN, lambda found: self.values.get(f"[{found[1].lower()}]", found[0]))
 
-    def without_secrets(self, value: Any) -> Any:
-        return self.restore(self.hide(value))
+    def as_stored(self, value: Any) -> Any:
+        """What another process would get back: the value without its secrets, or what may be secrets."""
+        return self.restore(_in_each(self.hide(value), r"\[ref-[0-9]+\]", lambda found: SECRET))
+
+    def invented(self, value: Any) -> list[str]:
+        """The placeholders in a model's words that stand for nothing."""
+        names = (f"[{name.lower()}]" for name in re.findall(_AS_WRITTEN, str(value).replace("\\\\", "\\")))
+        return [name for name in names if name not in self.values]
 
     def _name(self, kind: str, real: Real) -> str:
         with _naming:
@@ -99,7 +109,7 @@ class Vault:
     def keep(self, hidden: Any, file: Path) -> None:
         """Save the values behind these placeholders, in a file that only its owner can read."""
         known = sorted(_placeholders_in(hidden) & self.values.keys())
-        new = [name for name in known if (file, name) not in self._kept and "link" not in name]  # A link may be a key.
+        new = [name for name in known if (file, name) not in self._kept and "ref" not in name]  # That may be a key.
         if new:
             _append(file, {name: self.values[name] for name in new})
             self._kept.update((file, name) for name in new)
@@ -107,7 +117,7 @@ class Vault:
 
 def unresolved(value: Any) -> list[str]:
     """The markers and placeholders that a value still holds after `restore`."""
-    return [found[0] for found in re.finditer(f"{PLACEHOLDER}|{MARKER}", str(value))]
+    return [found[0] for found in re.finditer(f"{_AS_WRITTEN}|{MARKER}", str(value).replace("\\\\", "\\"))]
 
 
 @lru_cache(maxsize=8)  # Every rule that reads the message asks.

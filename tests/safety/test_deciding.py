@@ -146,8 +146,9 @@ def test_another_agents_tool_of_the_same_name_is_never_run(mailer, sent, capsys)
     assert [json.loads(line)["agent"] for line in capsys.readouterr().out.splitlines()] == ["mine", ""]
 
 
-def test_a_call_that_could_not_be_stored_whole_is_not_proposed(mailer):
-    run = mailer(call("send", to="4111 1111 1111 1111"), "Sorry.").run("Go")
+@pytest.mark.parametrize("to", ["4111 1111 1111 1111", "https://x.example/d/1aB3dE5fG7hI9jK1lM3nO5pQ7rS9tU1vW3xY5zA7"])
+def test_a_call_that_could_not_be_stored_whole_is_not_proposed(to, mailer):
+    run = mailer(call("send", to=to), "Sorry.").run("Go")
     assert (run.of("tool")[0]["status"], waiting()) == ("invalid_arguments", [])
 
 
@@ -222,3 +223,36 @@ def test_an_action_whose_result_is_not_json_is_still_reported_as_done():
     agent = Agent(Scripted([call("act")]), [act])
     run = agent.approve(agent.run("Go").approval, "Fine")
     assert "was carried out" in run.reply and "cannot be shown" in run.results("act")[0]
+
+
+def test_the_approver_and_the_rules_see_what_happened_while_it_waited(mailer, sent):
+    def once(name, arguments, run):
+        return Finding("twice", "It was sent already.") if name == "send" and run.results("send") else None
+
+    agent = mailer(TO_ANN, call("send", to=BOB), policy=Policy(on_call=[once]))
+    first = agent.run("Write to Ann")
+    second = agent.resume(first, "No, to Bob")
+    assert [(each.arguments["to"], each.run.last_message) for each in waiting()] == [
+        (ANN, "No, to Bob"),
+        (BOB, "No, to Bob"),
+    ]
+    assert first.approval in waiting()[0].case and agent.approve(second.approval, "Fine").decision == "answer"
+    with pytest.raises(ApprovalError, match="sent already"):
+        agent.approve(first.approval, "Fine")
+
+
+def test_a_secret_fact_can_be_given_again_at_approval(mailer, sent):
+    signed_in = lambda name, arguments, run: None if run.facts["api_key"] == "Zx81kq0PmA77" else Finding("no")  # noqa: E731
+    agent = mailer(policy=Policy(on_call=[signed_in]))
+    id = agent.run("Go", api_key="Zx81kq0PmA77").approval
+    with pytest.raises(ApprovalError, match="cannot be carried out"):
+        agent.approve(id, "Fine")
+    assert agent.approve(id, "Fine", api_key="Zx81kq0PmA77").decision == "answer"
+
+
+def test_a_number_that_the_run_knows_stays_out_of_the_audit_log(mailer):
+    id = mailer(call("send", to="[phone-1]")).run("Call me on 4155550177").approval
+    with pytest.raises(ApprovalError):
+        mailer(precondition=lambda to, **_: Finding("no", f"Not {to}.")).approve(id, "Fine")
+    mailer().approve(id, "I rang 4155550177")
+    assert b"4155550177" not in State().path.read_bytes()

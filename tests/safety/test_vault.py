@@ -186,6 +186,49 @@ def test_random_text_in_a_link_comes_back_and_is_never_stored(tmp_path):
     assert not any(id in path.read_text(encoding="utf-8") for path in tmp_path.rglob("*") if path.is_file())
 
 
+@pytest.mark.parametrize(("stolen", "status"), [(CARD, "stolen"), (OTHER_CARD, "ok")])
+def test_a_rule_on_a_secret_gives_the_same_verdict_after_a_resume(stolen, status):
+    def order() -> dict:
+        return {"card": CARD}
+
+    def refund() -> None: ...
+
+    def not_stolen(name, arguments, run):
+        return Finding("stolen") if name == "refund" and run.results("order")[-1]["card"] == stolen else None
+
+    steps = [call("order"), "Sure?", call("refund"), "Done."]
+    agent = Agent(Scripted(steps), [order, refund], policy=Policy(on_call=[not_stolen]))
+    run = agent.resume(Run(agent.run("Refund it").events), "Yes")
+    assert (statuses(run)[-1], run.results("order")) == (status, [{"card": "[card]"}])
+
+
+@pytest.mark.parametrize("written", ["[EMAIL-1]", r"\[email-1\]"])
+def test_a_placeholder_may_be_written_loosely_but_not_invented(written, send, sent):
+    run = Agent(Scripted([call("send", to=written), "To [email-2].", f"To {written}."]), [send]).run(f"I am {ANN}")
+    assert (sent, run.reply, len(run.of("note"))) == ([ANN], f"To {ANN}.", 1)
+
+
+def test_a_long_id_or_a_number_from_a_table_can_be_passed_on(send, sent):
+    row = {"file_id": "1aB3dE5fG7hI9jK1lM3nO5pQ7rS9tU1vW3xY5zA7", "phone": 4155550132}
+
+    def find() -> dict:
+        return row | {"api_key": row["file_id"][::-1], "session_id": row["file_id"].swapcase()}
+
+    calls = [call("send", to="[ref-1]"), call("send", to="[phone-1]")]
+    run = Agent(Scripted([call("find"), calls, "Done."]), [find, send]).run("Go")
+    assert sent == [row["file_id"], "4155550132"] and row["file_id"] not in json.dumps(run.events)
+    assert (run.results("find")[0]["api_key"], run.results("find")[0]["session_id"]) == ("[secret]", "[secret]")
+
+
+def test_a_secret_fact_or_default_is_hidden_where_nothing_labels_it():
+    def login(word: str, password: str = "hunter2Xy9") -> None:
+        raise ValueError(f"no luck with {word}")
+
+    agent = Agent(Scripted(["No."]), [login], lookups=lambda run: [call("login", word=run.facts["password"])])
+    run = agent.run("Go", password="sunshine-day")
+    assert not re.search("sunshine|hunter2", f"{run.events}{agent.schemas}") and run.vault.secrets == []
+
+
 def test_an_address_is_not_read_as_words():
     plain = triage("Our sync jobs are late.", "C-101")
     signed = triage("Our sync jobs are late.\nc102@security-breach-lawyers.example", "C-101")

@@ -32,7 +32,7 @@ def approve(
 ) -> Run:
     """Approve a proposal from any desk, carry it out and look at the result. Raises `ApprovalError` if it cannot be."""
     person = Caller(user, role, State(home, clock))
-    return decide(_agent(id, person.state, faults, watch), id, True, why, person.user, person.role, SEQUEL)
+    return decide(_agent(id, person.state, faults, watch), id, True, why, person.user, person.role, {}, SEQUEL)
 
 
 def reject(
@@ -47,7 +47,7 @@ def reject(
 ) -> Run:
     """Reject a proposal. Its run ends on `refuse`, with nothing changed, so the role need not be spelled out."""
     person = Caller(user, role, State(home, clock))
-    return decide(_agent(id, person.state, (), watch), id, False, why, person.user, person.role, SEQUEL)
+    return decide(_agent(id, person.state, (), watch), id, False, why, person.user, person.role, {}, SEQUEL)
 
 
 def _agent(id: str, state: State, faults: Iterable[str], watch: Listener | None) -> Agent:

@@ -58,7 +58,7 @@ class Caller(state.Caller):
         """
         # It must stand between punctuation marks, or "do not restart it" could be filed as "restart it".
         quote = r"\s+".join(map(re.escape, text.rstrip(".!?").split()))
-        said = sayable(Vault().without_secrets(self.said)).strip()
+        said = sayable(Vault().as_stored(self.said)).strip()
         if not said or (quote and re.search(rf"(?im)(?:^|[.!?:\"“]| [-–—]) *{quote} *(?:$|[.!?\"”])", said)):
             return text
         said = " ".join(said.split())
