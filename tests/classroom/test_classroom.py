@@ -2,6 +2,7 @@
 
 import base64
 import os
+import re
 from html.parser import HTMLParser
 
 import pytest
@@ -63,7 +64,8 @@ def only_a_docstring(n):
     ],
 )
 def test_a_check_has_three_results_and_never_raises(answer, verdict):
-    assert repr(judge(double, answer)) == verdict
+    said, line = repr(judge(double, answer)), r"\nin answer, line \d+ of test_classroom.py: raise error"
+    assert re.subn(line, "", said) == (verdict, int(answer.__name__ == "answer" and verdict != "not attempted"))
 
 
 def test_a_check_is_offline_and_leaves_the_flag_as_it_was(monkeypatch):

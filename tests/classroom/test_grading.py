@@ -101,8 +101,8 @@ CLASS = {
         [RIGHT, RIGHT],
         "cell 1 was still running",
     ),
-    "endless answer": (
-        {FILE: book(START, "def route(run):\n    while True: pass", "lesson.check(route)", MANAGER)},
+    "hanging answer": (
+        {FILE: book(START, "def route(run):\n    __import__('time').sleep(600)", "lesson.check(route)", MANAGER)},
         ["error", RIGHT],
         "still running after 5 s",
     ),
