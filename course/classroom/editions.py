@@ -66,6 +66,8 @@ def handout(source: Path) -> Notebook:
         if cell["cell_type"] == "code":
             cell.update(outputs=[], execution_count=None)
             cell["metadata"].pop("execution", None)
+        else:  # JupyterLab cannot look above the learner's folder, so the manual is handed out inside it.
+            cell["source"] = [line.replace("](../docs/", "](docs/") for line in cell["source"]]
     exercises = tuple(cell["metadata"]["exercise"] for cell in cells if "exercise" in cell["metadata"])
     notebook["metadata"].pop("widgets", None)
     notebook["metadata"]["course"] = Edition(source.name, exercises, _digests(notebook)).stamp()

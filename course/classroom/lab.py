@@ -16,6 +16,12 @@ from course.settings import ROOT, CourseError, file_setting
 
 LESSONS = ROOT / "notebooks"
 RECORD = ".handed-out.json"
+CONFIG = Path(__file__).with_name("jupyter")  # Defaults: no question about news, and Markdown opens as a page.
+COMFORTS = [
+    "--FileContentsManager.pre_save_hook=course.classroom.resuming.before_save",
+    "--LabApp.custom_css=True",
+    f"--ServerApp.tornado_settings=static_custom_path={CONFIG}",
+]
 OFFLINE = [  # Left alone, JupyterLab fetches its news, looks for an update, and lists extensions from the internet.
     "--LabApp.news_url=None",
     "--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate",
@@ -23,8 +29,20 @@ OFFLINE = [  # Left alone, JupyterLab fetches its news, looks for an update, and
 ]
 
 
+def own_folder() -> Path:
+    """The learner's folder, unless they name one: the course that the working folder is in, or else my-course."""
+    here = Path.cwd()
+    for depth, folder in enumerate([here, *here.parents]):
+        from_first_release = (folder / "pictures").is_dir() and (folder / "00_start_here.ipynb").is_file()
+        if (folder / RECORD).is_file() or from_first_release:
+            return Path(*[".."] * depth)
+        if (here / "my-course").is_dir():
+            break
+    return Path("my-course")
+
+
 def copy_lessons(folder: Path) -> tuple[list[Path], list[Path]]:
-    """Copy the lessons, without outputs, and their pictures. Returns the files copied, and those already there."""
+    """Copy the lessons, without outputs, and what they link to. Returns the files copied, and those already there."""
     folder = theirs(folder)
     copied, kept, given = list[Path](), list[Path](), handed_out(folder)
     for name, source in originals().items():
@@ -39,14 +57,15 @@ def copy_lessons(folder: Path) -> tuple[list[Path], list[Path]]:
 
 
 def originals() -> dict[str, Path]:
-    """The course's own lessons, pictures and glossary, by their paths within the folder."""
+    """The course's own lessons, pictures, glossary and manual, by their paths within the folder."""
     first_lesson()
     files = {path.relative_to(LESSONS): path for path in sorted(LESSONS.rglob("*")) if not path.is_dir()}
+    files |= {Path("docs", path.name): path for path in sorted(LESSONS.parent.glob("docs/*.*"))}
     return {n.as_posix(): path for n, path in files.items() if not any(p.startswith((".", "__")) for p in n.parts)}
 
 
 def handed_out(folder: Path) -> dict[str, str]:
-    """The digest that each picture and the glossary had when they were copied. A notebook has its stamp instead."""
+    """The digest that each picture and page had when it was copied. A notebook has its stamp instead."""
     with suppress(OSError, ValueError, TypeError, KeyError):
         return released_files() | dict(json.loads((folder / RECORD).read_bytes())["files"])
     return released_files()
@@ -81,14 +100,15 @@ def open_lab(folder: Path, arguments: Sequence[str] = (), lesson: str = "") -> i
     """Run this interpreter's JupyterLab on a lesson, or the first, until it is stopped, and return its exit code."""
     if find_spec("jupyterlab") is None:
         raise CourseError("JupyterLab is not installed. Run: pip install jupyterlab")
-    ours = [f"--LabApp.default_url=/lab/tree/{lesson or first_lesson()}", *OFFLINE]
+    ours = [f"--LabApp.default_url=/lab/tree/{lesson or first_lesson()}", *OFFLINE, *COMFORTS]
     given = {argument.partition("=")[0] for argument in arguments}  # JupyterLab refuses an option that comes twice.
     command = [sys.executable, "-m", "jupyterlab", *(each for each in ours if each.partition("=")[0] not in given)]
     if hasattr(os, "geteuid") and os.geteuid() == 0 and "--allow-root" not in arguments:
         command.append("--allow-root")  # In a container, root is often the only user.
     # `!course ...` in a cell must find this installation, even when its environment was never activated.
     path = os.pathsep.join([str(Path(sys.executable).parent), os.environ.get("PATH", os.defpath)])
-    settings = {**os.environ, "PATH": path}
+    config = os.pathsep.join(filter(None, [os.environ.get("JUPYTER_CONFIG_PATH"), str(CONFIG)]))
+    settings = {**os.environ, "PATH": path, "JUPYTER_CONFIG_PATH": config}
     for name in ("COURSE_RECORD", "COURSE_REPLAY"):  # They were typed in this folder, and kernels run in another.
         if file := file_setting(name):
             settings[name] = str(file.absolute())

@@ -6,6 +6,7 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperCommand
 
+from course.cli.homes import say_where
 from course.cli.terminal import Json, emit, say
 from course.cli.views import count
 from course.settings import CourseError
@@ -25,7 +26,9 @@ class PassingOn(TyperCommand):
 @app.command(cls=PassingOn)
 def lab(
     context: typer.Context,
-    folder: Annotated[Path, typer.Argument(metavar="[DIR]", help="Where your copies live.")] = Path("my-course"),
+    given: Annotated[
+        Path | None, typer.Argument(metavar="[DIR]", help="Where your copies live, if not here or in my-course.")
+    ] = None,
     no_open: Annotated[bool, typer.Option("--no-open", help="Only copy the lessons.")] = False,
     reset: Annotated[
         int | None, typer.Option(metavar="NN", help="Start a lesson again. Your old copy is kept.")
@@ -35,21 +38,28 @@ def lab(
     ] = False,
 ) -> int:
     """Copy the lessons to a folder of your own and open JupyterLab. Arguments after -- go to JupyterLab."""
-    from course.classroom.lab import copy_lessons, open_lab, set_aside
+    from course.classroom.lab import copy_lessons, open_lab, own_folder, set_aside
+    from course.classroom.resuming import RUN_ALL, last_lesson
     from course.classroom.updating import outdated
 
+    folder = given or own_folder()
     lesson, old = ("", None) if reset is None else set_aside(folder, reset)
     if old:
         say(f"Your old copy is now {old}. If the lesson is open in JupyterLab, close it without saving.")
     if update:
         _update(folder)
     copied, kept = copy_lessons(folder)
-    say(f"Copied {count(len(copied), 'file')} to {folder}." + (f" Kept your {len(kept)}." if kept else ""))
+    where = folder if folder.name not in ("", "..") else folder.resolve()
+    say(f"Copied {count(len(copied), 'file')} to {where}." + (f" Kept your {len(kept)}." if kept else ""))
     if not update and (stale := outdated(folder)):
-        command = "course lab --update" if folder == Path("my-course") else f'course lab "{folder}" --update'
+        command = "course lab --update" if folder == own_folder() else f'course lab "{folder}" --update'
         news = f"The course has changed since you copied {count(len(stale), 'file')}."
         say((f"{news} To bring them up to date, with your answers, run: {command}", "yellow"))
-    return 0 if no_open else open_lab(folder, context.obj, lesson)
+    if no_open:
+        return 0
+    if not lesson and (lesson := last_lesson(folder.expanduser())):
+        say((f"Opening {lesson}, where you stopped. {RUN_ALL}", "bold"))
+    return open_lab(folder, context.obj, lesson)
 
 
 def _update(folder: Path) -> None:
@@ -73,13 +83,17 @@ def _update(folder: Path) -> None:
 
 @app.command()
 def progress(
-    folder: Annotated[Path, typer.Argument(metavar="[DIR]", help="Your copies, if not here or in my-course.")] = Path(),
+    given: Annotated[
+        Path | None, typer.Argument(metavar="[DIR]", help="Your copies, if not here or in my-course.")
+    ] = None,
     as_json: Json = False,
 ) -> None:
     """Show which exercises you have solved, and which you have attempted."""
+    from course.classroom.lab import own_folder
     from course.classroom.lesson import overview, progress_row
-    from course.classroom.progress import statuses
+    from course.classroom.progress import files, statuses
 
+    folder = given or (Path() if own_folder().name == "my-course" else own_folder())
     if not folder.expanduser().is_dir():
         raise CourseError(f"There is no folder called {folder}.")
     lessons = list(overview(folder.expanduser()))
@@ -87,6 +101,7 @@ def progress(
         for lesson in lessons:
             emit(lesson)
         return
+    say_where([file.parent for file in files(folder.expanduser())])
     for lesson in lessons:
         row, done = progress_row(lesson), not (lesson["attempted"] or lesson["not_attempted"])
         attempted = row["attempted"] and f"  attempted: {row['attempted']}"

@@ -3,6 +3,7 @@
 import time
 from dataclasses import replace
 from functools import partial
+from heapq import merge
 from importlib import import_module
 from typing import Annotated, Any
 
@@ -10,6 +11,7 @@ import typer
 
 from course.cli.desk import Columns, Continue, File, OwnWords, Text, serve, serve_follow_up, serve_one, typed
 from course.cli.files import Reading
+from course.cli.homes import at_home_of, homes, say_where
 from course.cli.own import OwnDesk, own_agent
 from course.cli.terminal import Json, Piece, complain, emit, one_line, say
 from course.cli.views import block, show_result
@@ -84,7 +86,7 @@ def reject(
 @app.command()
 def approvals(as_json: Json = False) -> None:
     """List the proposed actions that are waiting for a decision."""
-    for each in (found := waiting(State())):
+    for each in (found := [each for home in homes() for each in waiting(State(home))]):
         if as_json:
             fields = {name: getattr(each, name) for name in ("agent", "tool", "arguments", "requester", "expires")}
             said = {"message": each.run.text, "reply": each.run.reply}
@@ -93,6 +95,8 @@ def approvals(as_json: Json = False) -> None:
             say(*_proposal(each), *block("Evidence", each.run.reply, 2), "\n")
     if not (found or as_json):
         say("Nothing is waiting for approval.")
+    if len(homes()) > 1 and not as_json:
+        say_where(homes())
 
 
 @app.command()
@@ -101,7 +105,8 @@ def audit(
     as_json: Json = False,
 ) -> None:
     """Show the audit log, oldest entry first."""
-    for entry in (log := State().audit_log(limit or -1)):
+    logs = [State(home).audit_log(limit or -1) for home in homes()]
+    for entry in (log := list(merge(*logs, key=lambda entry: entry["time"]))[-(limit or 0) :]):
         if as_json:
             emit(entry)
             continue
@@ -117,6 +122,8 @@ def audit(
         )
     if not (log or as_json):
         say("The audit log is empty.")
+    if len(homes()) > 1 and not as_json:
+        say_where(homes())
 
 
 def _decide(
@@ -136,7 +143,8 @@ def _decide(
         return run
 
     try:
-        return serve_one(work, as_json, show_proposing)
+        with at_home_of(typed(id), as_json):
+            return serve_one(work, as_json, show_proposing)
     except ApprovalError as error:
         complain(str(error))
         if as_json:

@@ -10,6 +10,7 @@ from typing import Annotated
 
 import typer
 
+from course.cli.homes import homes, say_where
 from course.cli.terminal import Json, console, emit, one_line, say, styled
 from course.cli.views import duration, footer, verdict
 from course.integrations.transcript import Row, signature, told
@@ -35,14 +36,26 @@ def trace(
     """List the latest runs, or show one of them step by step."""
     if file is None and run != "last" and os.path.isfile(run):  # noqa: PTH113 (Path.is_file raises on a long name.)
         file, run = Path(run), ""
-    path = file or default_trace()
+    paths = [file] if file else [home / default_trace().name for home in homes()]
     try:
         if run:
-            _show(path, find_run(path, run), as_json)
+            path, found = _find(paths, run)
+            if len(paths) > 1 and not as_json:
+                say((f"From {path}.", "dim"))
+            _show(path, found, as_json)
         else:
-            _list(path, _latest(path, limit) if file or path.exists() else [], as_json)
+            runs = [each for path in paths if file or path.exists() for each in _latest(path, limit)]
+            _list(paths, (sorted(runs, key=_began) if len(paths) > 1 else runs)[-limit:], as_json)
     except (KeyError, TypeError, AttributeError) as error:  # A trace is a text file, and people edit those.
-        raise CourseError(f"{path} holds an event with a missing or wrong field: {error}.") from error
+        raise CourseError(f"{_either(paths)} holds an event with a missing or wrong field: {error}.") from error
+
+
+def _began(run: Run) -> float:
+    return float(run.events[0]["time"])
+
+
+def _either(paths: list[Path]) -> str:
+    return " or ".join(map(str, paths))
 
 
 def _latest(path: Path, limit: int) -> list[Run]:
@@ -73,27 +86,36 @@ def _runs(events: Iterator[Event], limit: int) -> list[Run]:
 
 def find_run(path: Path, wanted: str) -> Run:
     """The run with this id, or with an id that starts so. `last` is the latest that a person began."""
+    return _find([path], wanted)[1]
+
+
+def _find(paths: list[Path], wanted: str) -> tuple[Path, Run]:
+    there = [path for path in paths if path.exists()] if len(paths) > 1 else paths
+    if wanted == "last" and (latest := [(path, run) for path in there for run in _latest(path, 1)]):
+        path, run = max(latest, key=lambda each: _began(each[1]))
+        if parent := run.latest["start"].get("parent"):
+            run = next((each for each in read_runs(path, parent) if each.id == parent), run)
+        return path, run
     found = None
-    for run in _latest(path, 1) if wanted == "last" else read_runs(path, wanted):
-        if wanted == "last" and (parent := run.latest["start"].get("parent")):
-            return next((each for each in read_runs(path, parent) if each.id == parent), run)
+    for path, run in ((file, each) for file in there for each in read_runs(file, wanted)):
         if run.id == wanted:
-            return run
-        if found and found.id != run.id:
-            raise CourseError(f"Several runs start with {wanted!r}, such as {found.id} and {run.id}. Give more of it.")
-        found = run
+            return path, run
+        if found and found[1].id != run.id:
+            examples = f"{found[1].id} and {run.id}"
+            raise CourseError(f"Several runs start with {wanted!r}, such as {examples}. Give more of it.")
+        found = path, run
     if found is None:
-        raise CourseError(f"There is no run {wanted!r} in {path}. `course trace` lists the latest.")
+        raise CourseError(f"There is no run {wanted!r} in {_either(paths)}. `course trace` lists the latest.")
     return found
 
 
-def _list(path: Path, runs: list[Run], as_json: bool) -> None:
+def _list(paths: list[Path], runs: list[Run], as_json: bool) -> None:
     if as_json:
         for run in runs:
             emit(run.result())
         return
     if not runs:
-        say(f"There are no runs in {path} yet.")
+        say(f"There are no runs in {_either(paths)} yet.")
         return
     from rich.table import Table
 
@@ -115,6 +137,8 @@ def _list(path: Path, runs: list[Run], as_json: bool) -> None:
     for row in rows:
         table.add_row(*row)
     console().print(table)
+    if len(paths) > 1:
+        say_where(paths)
     say(("`course trace RUN` shows one run step by step.", "dim"))
 
 

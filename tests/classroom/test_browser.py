@@ -76,6 +76,12 @@ def test_the_first_lesson_opens_runs_and_takes_a_ticket(server, tmp_path):
         panel.get_by_label("status_down").check()
         panel.get_by_role("button", name="Send").click()
         panel.get_by_text("Escalate", exact=True).wait_for()
+        assert page.get_by_text("Jupyter news").count() == 0
+
+        page.evaluate("jupyterapp.shell.currentWidget.context.save()")
+        page.evaluate("jupyterapp.shell.currentWidget.context.revert()")
+        page.get_by_text("These outputs were saved earlier.").wait_for()
+        page.get_by_text("[Run this cell in JupyterLab to type a ticket").wait_for()
 
     assert hosts - {None} == {"127.0.0.1"}
     assert (tmp_path / "my-course" / ".course" / "progress.jsonl").is_file()

@@ -77,7 +77,7 @@ def test_this_interpreters_jupyterlab_opens_on_the_first_lesson(monkeypatch, pop
     assert main(["lab", *given, "--", "--port", "9000"]) == 3
     (command,), options = popen.call_args
     assert command[:4] == [sys.executable, "-m", "jupyterlab", "--LabApp.default_url=/lab/tree/00_start_here.ipynb"]
-    assert command[4:] == lab.OFFLINE + ["--allow-root"] * (user == 0) + ["--port", "9000"]
+    assert command[4:] == lab.OFFLINE + lab.COMFORTS + ["--allow-root"] * (user == 0) + ["--port", "9000"]
     assert str(options["cwd"]) == folder
 
 
