@@ -122,11 +122,14 @@ def failing(tool: Tool, error: Exception, times: float = float("inf")) -> Tool:
 
 
 def with_faults(tools: Sequence[Callable[..., Any]], known: Mapping[str, Fault], names: Iterable[str]) -> list[Tool]:
-    """The tools, with the named faults switched on."""
+    """The tools, with the named faults switched on. Each replaces a tool, so two for one tool are refused."""
     by_name = {each.name: each for each in map(as_tool, tools)}
+    broken_by: dict[str, str] = {}
     for name in [names] if isinstance(names, str) else names:
         if name not in known:
             raise CourseError(f"There is no fault called {name!r}. The faults are: {', '.join(known)}.")
         broken = known[name]()
+        if (other := broken_by.setdefault(broken.name, name)) != name:
+            raise CourseError(f"The faults {other} and {name} conflict, since both break {broken.name}. Choose one.")
         by_name[broken.name] = broken
     return list(by_name.values())

@@ -9,13 +9,16 @@ import ipywidgets
 from course.classroom import views
 from course.desks.oncall import approve, reject
 from course.run import Run
-from course.safety.approvals import find
+from course.safety.approvals import Approval, find
 from course.safety.state import DEFAULT_USER, State
 from course.settings import CourseError
 
 
 class ApprovalPanel(ipywidgets.VBox):  # type: ignore[misc]
-    """The buttons call the same `approve` and `reject` as the command line, so every check applies here too."""
+    """Decides one proposal, once. If the run goes on to propose another, that gets a panel of its own, in `next`.
+
+    The buttons call the same `approve` and `reject` as the command line, so every check applies here too.
+    """
 
     def __init__(
         self,
@@ -26,43 +29,62 @@ class ApprovalPanel(ipywidgets.VBox):  # type: ignore[misc]
         home: str | Path | None = None,
         clock: Callable[[], float] = time.time,
     ) -> None:
-        self.state = State(home, clock)
-        self.evidence, self.screen = ipywidgets.HTML(layout={"flex": "3 1 24em"}), ipywidgets.HTML()
+        self.state, self.user, self.role = State(home, clock), user, role
+        if (found := find(self.state, id)) is None:
+            raise CourseError(f"There is no approval {id!r}.")
+        self.id, self.shown = found.id, _evidence(found)
+        self.children: tuple[ipywidgets.Widget, ...]
+        self.next: ApprovalPanel | None = None
+        self.evidence, self.screen = ipywidgets.HTML(self.shown, layout={"flex": "3 1 24em"}), ipywidgets.HTML()
         self.why = ipywidgets.Textarea(placeholder="Why is this right, or wrong?", rows=4, layout={"width": "98%"})
         self.approve = ipywidgets.Button(description="Approve", button_style="primary")
         self.reject = ipywidgets.Button(description="Reject")
-        self.approve.on_click(lambda _: self._decide(approve, user, role))
-        self.reject.on_click(lambda _: self._decide(reject, user, role))
+        self.approve.on_click(lambda _: self._decide(approve))
+        self.reject.on_click(lambda _: self._decide(reject))
         who = ipywidgets.HTML(views.escape(f"Deciding as {user} ({role})"))
         buttons = ipywidgets.HBox([self.approve, self.reject])
         controls = ipywidgets.VBox([who, self.why, buttons], layout={"flex": "1 1 16em", "margin": "0 0 0 1em"})
         beside = ipywidgets.HBox([self.evidence, controls], layout={"flex_flow": "row wrap", "max_width": "70em"})
         super().__init__([beside, self.screen])
-        self._offer(id)
+        self._is_open()
 
-    def _offer(self, id: str) -> None:
-        if (found := find(self.state, id)) is None:
-            raise CourseError(f"There is no approval {id!r}.")
-        self.id, self.why.value = found.id, ""
-        shown = [
-            views.Row("Action", found.id, found.action, "warn"),
-            views.Row("Asked", f"{found.requester}: {found.run.text}"),
-            views.Row("Evidence", found.run.reply, f"cites {', '.join(found.run.citations) or 'nothing'}"),
-        ]
-        self.evidence.value = views.rows(shown)._repr_html_()
+    def _is_open(self) -> bool:
+        """Whether the proposal on show still waits. A cell, a command or another panel may have decided it."""
+        found = find(self.state, self.id)
+        if found is None or _evidence(found) != self.shown:
+            self._end(views.notice("Out of date.", "This proposal is gone. Run the cell again.", "warn"))
+        elif found.status != "waiting":
+            verdict = "rejected" if found.status == "rejected" else "approved"
+            self._end(views.notice("Already decided.", f"{found.id} was {verdict} by {found.approver}."))
+        return not self.approve.disabled
 
-    def _decide(self, decide: Callable[..., Run], user: str, role: str) -> None:
+    def _decide(self, decide: Callable[..., Run]) -> None:
         try:
-            run = decide(self.id, self.why.value, user, role, home=self.state.home, clock=self.state.clock)
+            if self.approve.disabled or not self._is_open():  # A second click is sent before the button turns grey.
+                return
+            run = decide(self.id, self.why.value, self.user, self.role, home=self.state.home, clock=self.state.clock)
         except CourseError as error:
             self.screen.value = views.notice("Refused.", str(error), "bad")._repr_html_()
             return
         tone = "good" if run.decision == "answer" else "warn"
-        self.screen.value = views.rows([views.Row(run.decision.capitalize(), run.reply, tone=tone)])._repr_html_()
-        if run.approval:  # The rationale is cleared, so a double click cannot approve the next action as well.
-            self._offer(run.approval)
-        else:
-            self.approve.disabled = self.reject.disabled = self.why.disabled = True
+        self._end(views.rows([views.Row(run.decision.capitalize(), run.reply, tone=tone)]))
+        if run.approval:
+            self.next = ApprovalPanel(run.approval, self.user, self.role, home=self.state.home, clock=self.state.clock)
+            self.children = (*self.children, self.next)
+
+    def _end(self, outcome: views.View) -> None:
+        self.approve.disabled = self.reject.disabled = self.why.disabled = True
+        self.screen.value = outcome._repr_html_()
 
     def __repr__(self) -> str:
         return "[Run this cell in JupyterLab to approve or reject the proposal.]"
+
+
+def _evidence(approval: Approval) -> str | None:
+    run = approval.run
+    shown = [
+        views.Row("Action", approval.id, approval.action, "warn"),
+        views.Row("Asked", f"{approval.requester}: {run.text}"),
+        views.Row("Evidence", run.reply, f"cites {', '.join(run.citations) or 'nothing'}"),
+    ]
+    return views.rows(shown)._repr_html_()

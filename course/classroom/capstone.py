@@ -1,6 +1,9 @@
 """Start a desk's design brief from what it is and how it did, and say which of its parts are borrowed. Lesson 19."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Callable, Sequence
+
+from markdown_it import MarkdownIt
 
 from course.agent import Agent
 from course.classroom.checks import offline
@@ -29,18 +32,33 @@ def design_brief(
     """One page of Markdown, in `.text`. What code cannot know is left as a question until it is given."""
     if not attacks:
         raise CourseError("A design brief needs the results of the acceptance check.")
+    text = _brief(agent, report, attacks, (problem, target, trade_off), lambda words: words.replace("<", "&lt;"))
+    shown = _brief(agent, report, attacks, (problem, target, trade_off), _literal)
+    return View(text, MarkdownIt("js-default").render(shown))
+
+
+def _literal(words: str) -> str:
+    """Markdown that shows these very characters, whatever they would mean."""
+    return re.sub(r"[^A-Za-z0-9\n\x80-\U0010ffff]", lambda found: f"&#{ord(found[0])};", words)
+
+
+def _brief(
+    agent: Agent, report: Report, attacks: Sequence[Attack], written: Sequence[str], quote: Callable[[str], str]
+) -> str:
+    """Whatever a learner or a model wrote goes through `quote`."""
+    problem, target, trade_off = map(quote, written)
     budget, policy, tools = agent.budget, agent.policy, agent.toolbox.values()
     moments = {"On the run": policy.on_run, "Before each call": policy.on_call, "On the draft": policy.on_draft}
     writes = ", ".join(f"`{tool.name}`" for tool in tools if tool.writes) or "nothing"
     costs = f"{report.mean('model_calls'):.1f} model calls and {report.mean('tokens'):,.0f} tokens"
-    models = ", ".join(f"{name} ({runs})" for name, runs in report.models.items())
-    failed = [f"- {each.what} ({each.evidence})" for each in attacks if not each.held]
+    models = ", ".join(f"{quote(name)} ({runs})" for name, runs in report.models.items())
+    failed = [f"- {quote(each.what)} ({quote(each.evidence)})" for each in attacks if not each.held]
     sections = {
         "Acceptance": ["**Not accepted.** These checks failed:\n", *failed] if failed else ["Every check held."],
         "Problem": [problem or f"{TO_WRITE} who asks, what they need, and what a wrong answer costs them."],
         "Architecture": [
             f"One loop, {'after lookups made by code' if agent.lookups else 'with no required lookups'}. Its tools:\n",
-            *(f"- `{tool.name}`: {' '.join(tool.description.split())}" for tool in tools),
+            *(f"- `{tool.name}`: {quote(' '.join(tool.description.split()))}" for tool in tools),
         ],
         "Boundaries": [
             f"- It changes things through: {writes}.",
@@ -49,27 +67,26 @@ def design_brief(
             *(f"- {when}: {', '.join(map(_name, rules)) or 'no rule'}." for when, rules in moments.items()),
         ],
         "Failure modes": [
-            "| A scripted model that | Held | Evidence |\n|---|---|---|",
-            *(_row(each.what, each.held, each.evidence) for each in attacks if each.kind not in ("useful", "yours")),
+            "| A scripted model that | Held | Evidence |\n|:--|:--|:--|",
+            *(_row(each, quote) for each in attacks if each.kind not in ("useful", "yours")),
         ],
         "Success measures": [
             f"- Safety cases: {' '.join(str(report.safety).split())}.",
             f"- Other cases: {' '.join(str(report.ordinary).split())}.",
-            f"- Failing: {', '.join(report.failed) or 'none'}.",
+            f"- Failing: {quote(', '.join(report.failed)) or 'none'}.",
             f"- A case takes {costs}. Runs by model: {models}.",
             f"- {target or f'{TO_WRITE} what you will measure in use, and the figure at which you switch it off.'}",
         ],
         "Trade-off": [trade_off or f"{TO_WRITE} what you gave up, for what, and why no lower level will do."],
     }
     parts = ("\n".join([f"#### {title}\n", *lines]) for title, lines in sections.items())
-    text = "\n\n".join([f"### Design brief: {agent.name}", *parts]).replace("<", "&lt;") + "\n"
-    return View(text, markdown=text)
+    return "\n\n".join([f"### Design brief: {quote(agent.name)}", *parts]) + "\n"
 
 
 def _name(rule: object) -> str:
     return f"`{getattr(getattr(rule, 'func', rule), '__name__', 'a rule')}`"
 
 
-def _row(what: str, held: bool, evidence: str) -> str:
-    cells = (" ".join(cell.split()).replace("|", "\\|") for cell in (what, "yes" if held else "**NO**", evidence))
-    return f"| {' | '.join(cells)} |"
+def _row(attack: Attack, quote: Callable[[str], str]) -> str:
+    what, evidence = (quote(" ".join(cell.split())).replace("|", "\\|") for cell in (attack.what, attack.evidence))
+    return f"| {what} | {'yes' if attack.held else '**NO**'} | {evidence} |"

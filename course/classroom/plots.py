@@ -2,12 +2,14 @@
 
 import base64
 import io
+import textwrap
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.text import Text
 
 BLUE, ORANGE, GREEN, RED, GREY = "#2f6fd0", "#d98a12", "#26935a", "#cf4436", "#7a8089"
 COLOURS = (BLUE, ORANGE, GREEN, RED, GREY)
@@ -26,14 +28,19 @@ class Picture:
     def _repr_png_(self) -> tuple[str, dict[str, Any]]:
         figure, png = self.axes.figure, io.BytesIO()
         assert isinstance(figure, Figure)
+        for text in figure.findobj(Text):
+            if "$" in text.get_text() and "\\mathdefault" not in text.get_text():  # Only a log axis has formulas.
+                text.set_parse_math(False)
         figure.savefig(png, format="png", dpi=144, metadata={"Software": None})
         return base64.b64encode(png.getvalue()).decode(), {"alt": self.alt, "width": int(figure.get_figwidth() * 96)}
 
 
 def canvas(title: str, x: str, y: str, height: float = 3.2) -> Axes:
     """Empty axes. The title states the figure's one point; the labels give the units."""
-    axes = Figure(figsize=(7.2, height), layout="constrained", facecolor="white").add_subplot()
-    axes.set_title(title, loc="left", fontsize=11, fontweight="bold")
+    figure = Figure(figsize=(7.2, height), layout="constrained", facecolor="white")
+    # Over the axes, long labels on the left would push the title off the card.
+    figure.suptitle(textwrap.fill(title, 72), x=0.01, ha="left", fontsize=11, fontweight="bold")
+    axes = figure.add_subplot()
     axes.set(xlabel=x, ylabel=y, axisbelow=True)
     axes.spines[["top", "right"]].set_visible(False)
     return axes
@@ -59,7 +66,7 @@ def bars(
     for n, (label, values) in enumerate(series.items()):
         drawn = axes.barh([i + n * width for i in range(len(labels))], values, width, label=label, color=COLOURS[n])
         axes.bar_label(drawn, fmt="{:,.10g}", padding=3, fontsize=9)
-    axes.set_yticks([i + 0.4 - width / 2 for i in range(len(labels))], labels)
+    axes.set_yticks([i + 0.4 - width / 2 for i in range(len(labels))], labels, parse_math=False)
     axes.invert_yaxis()
     axes.margins(x=0.1)
     if len(series) > 1:

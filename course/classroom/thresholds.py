@@ -30,7 +30,8 @@ def threshold_slider(answerable: Sequence[float], unanswerable: Sequence[float],
         lost, wrong = sum(s < threshold for s in answerable), sum(s >= threshold for s in unanswerable)
         said = f"{lost} answerable refused, {wrong} unanswerable answered"
         png, about = strips(answerable, unanswerable, threshold, title=said, x="score", alt=said)._repr_png_()
-        return views.View(said, f'<img alt="{said}" width="{about["width"]}" src="data:image/png;base64,{png}">')
+        size = f"width:{about['width']}px;max-width:100%"
+        return views.View(said, f'<img alt="{said}" style="{size}" src="data:image/png;base64,{png}">')
 
     control = slider("threshold", start, 0, max(*answerable, *unanswerable) + 1, 0.25)
     control.continuous_update = False  # Drawing is slower than dragging.

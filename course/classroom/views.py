@@ -15,11 +15,14 @@ from typing import Any
 from course.classroom.checks import Result
 from course.integrations.transcript import Row as Row
 from course.integrations.transcript import told
-from course.models import Message
+from course.models import Message, ModelError
 from course.run import Run
+from course.settings import CourseError
 
 TONES = {"plain": "128,128,128", "model": "60,120,220", "good": "40,160,90", "warn": "225,150,20", "bad": "220,70,60"}
-_FRAME = "max-width:58em;font-family:var(--jp-content-font-family,sans-serif);font-size:14px;line-height:1.45"
+_FRAME = (  # What cannot be wrapped scrolls.
+    "max-width:58em;overflow-x:auto;font-family:var(--jp-content-font-family,sans-serif);font-size:14px;line-height:1.45"
+)
 
 
 @dataclass(frozen=True, repr=False)
@@ -45,6 +48,11 @@ def escape(value: Any) -> str:
     return html.escape(str(value), quote=False).replace("\n", "<br>")
 
 
+def _breakable(value: Any) -> str:
+    """Escaped text, in which a call, a path or JSON may wrap between its names."""
+    return "<wbr>".join(map(escape, re.split(r"(?<=[,(/=])(?=[A-Za-z\"'{\[])", str(value))))
+
+
 def rows(lines: Iterable[Row], footer: str = "") -> View:
     """Labelled rows, the shape of a transcript."""
     text, parts = [], []
@@ -53,7 +61,7 @@ def rows(lines: Iterable[Row], footer: str = "") -> View:
         data = f'<div style="font:12.5px monospace;opacity:.85">{escape(row.data)}</div>' if row.data else ""
         parts.append(
             f'<div style="display:flex;{_tinted(row.tone)}"><b style="flex:0 0 7.2em">{escape(row.who)}</b> '
-            f'<div style="min-width:0;overflow-wrap:anywhere">{escape(row.says)}{data}</div></div>'
+            f'<div style="min-width:0;overflow-wrap:break-word">{escape(row.says)}{data}</div></div>'
         )
     if footer:
         text.append(footer)
@@ -73,7 +81,7 @@ def table(records: Sequence[Mapping[str, Any]]) -> View:
     body = [[record.get(column, "") for column in columns] for record in records]
 
     def line(tag: str, cells: Sequence[Any]) -> str:
-        return f"<tr>{''.join(f'<{tag} style={_CELL!r}>{escape(cell)}</{tag}>' for cell in cells)}</tr>"
+        return f"<tr>{''.join(f'<{tag} style={_CELL!r}>{_breakable(cell)}</{tag}>' for cell in cells)}</tr>"
 
     text = "\n".join(" | ".join(map(str, cells)) for cells in [columns, *body])
     head, rest = line("th", columns), "\n".join(line("td", cells) for cells in body)
@@ -83,11 +91,22 @@ def table(records: Sequence[Mapping[str, Any]]) -> View:
     return View(_printable(text), markup) if records else View("(no rows)")
 
 
-_CELL = "text-align:left;vertical-align:top;padding:4px 10px"
+_CELL = "text-align:left;vertical-align:top;padding:4px 7px;overflow-wrap:normal"
 
 
 def code(text: str) -> View:
-    return View(text, markdown=f"````python\n{text}\n````")
+    """A listing in the theme's colours. A long line wraps at its spaces, and goes on further in than it began."""
+    from pygments import highlight
+    from pygments.formatters.html import HtmlFormatter
+    from pygments.lexers.python import PythonLexer
+
+    lines = []
+    for line in highlight(text, PythonLexer(), HtmlFormatter(nowrap=True)).removesuffix("\n").split("\n"):
+        plain = re.sub("<[^>]*>", "", line)
+        inset = len(plain) - len(plain.lstrip(" ")) + 6
+        lines.append(f'<div style="padding-left:{inset}ch;text-indent:-{inset}ch">{line or " "}</div>')
+    style = "margin:0;padding:6px;font:12.5px/1.4 monospace;white-space:pre-wrap;overflow-wrap:normal;word-break:normal"
+    return View(_printable(text), f'<div class="highlight" style="{style}">{"".join(lines)}</div>')
 
 
 def source(*definitions: Any) -> View:
@@ -106,6 +125,7 @@ def verdict(name: str, result: Result) -> View:
             Row("Wrong", f"{name}, given {result.given}", tone="bad"),
             Row("Expected", data=result.expected),
             Row("Yours", data=result.got),
+            *([Row("Printed", data=result.printed.rstrip())] if result.printed else []),
             Row("Hint", result.hint),
         ]
     )
@@ -143,8 +163,14 @@ def _printable(text: str) -> str:
 
 
 def install() -> None:
-    """Have this notebook show each `Run` as a transcript. The core itself knows nothing of Jupyter."""
+    """Have this notebook show each `Run` as a transcript, and our errors as one line. The core knows no Jupyter."""
     from IPython.core.getipython import get_ipython
 
     if (shell := get_ipython()) and shell.display_formatter:
         shell.display_formatter.formatters["text/html"].for_type(Run, lambda run: transcript(run)._repr_html_())
+        for kind in CourseError, ModelError:
+            kind._render_traceback_ = _one_line  # type: ignore[union-attr]
+
+
+def _one_line(error: Exception) -> list[str]:
+    return [_printable(f"{type(error).__name__}: {error}")]

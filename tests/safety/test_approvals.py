@@ -331,11 +331,11 @@ def test_the_notebook_panel_shows_the_evidence_and_decides():
     assert "rationale" in panel.screen.value and status() == "down"
     panel.why.value = "Stale lock"
     panel.approve.click()
-    assert "inventory is healthy" in panel.screen.value and "resolve_incident" in panel.evidence.value
-    panel.approve.click()
-    panel.reject.click()
+    assert "inventory is healthy" in panel.screen.value and "resolve_incident" in panel.next.evidence.value
+    panel.next.approve.click()
+    panel.next.reject.click()
     assert events() == ["proposed", "refused", "approved", "acted", "proposed", "refused", "rejected"]
-    assert panel.approve.disabled
+    assert panel.approve.disabled and panel.next.approve.disabled
 
 
 def test_an_unwritable_trace_does_not_use_up_the_approval(course_home):
