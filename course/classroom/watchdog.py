@@ -30,7 +30,6 @@ BETWEEN_LOOKS = 0.02
 PRINTED = 1_000  # Characters that are kept.
 
 _LIBRARIES = (f"{Path(__file__).parents[1]}{os.sep}", f"{Path(os.__file__).parent}{os.sep}", "<")
-_process = cache(psutil.Process)
 
 
 class Runaway(BaseException):
@@ -110,8 +109,10 @@ class Watchdog:
                     call.megabytes += now[1] - before[1]
                     call.looks += theirs[-1].f_trace is None  # It may be waiting in a debugger.
                     if fault := call.fault():
-                        self.stopped = self.stopped or fault + self.line((each, each.f_lineno) for each in call.frames)
-                        self._stop(thread, call.frames)
+                        first, self.stopped = not self.stopped, self.stopped or fault
+                        places = [(frame, frame.f_lineno) for frame in call.frames]
+                        self._stop(thread, call.frames)  # Before any file is read, since the call runs on meanwhile.
+                        self.stopped += self.line(places) if first else ""
             before = now
 
     def _stop(self, thread: int, frames: list[FrameType]) -> None:
@@ -141,7 +142,16 @@ class Watchdog:
 
 def _used() -> tuple[float, float]:
     """This process's seconds of processor time, and its megabytes."""
-    return time.process_time(), _process(os.getpid()).memory_info().rss / 2**20
+    if sys.platform == "linux":  # psutil takes several system calls here, and `text += text` doubles during each.
+        size = int(os.pread(_statm(os.getpid()), 99, 0).split()[1]) * os.sysconf("SC_PAGE_SIZE")
+    else:
+        size = psutil.Process().memory_info().rss
+    return time.process_time(), size / 2**20
+
+
+@cache
+def _statm(process: int) -> int:
+    return os.open("/proc/self/statm", os.O_RDONLY)
 
 
 def _stack(top: FrameType, base: FrameType) -> list[FrameType]:
