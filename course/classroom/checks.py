@@ -1,6 +1,7 @@
 """Check an exercise by its behaviour. The result is "not attempted", "wrong" or "right", and never an exception."""
 
 import dis
+import gc
 import inspect
 import os
 import traceback
@@ -78,6 +79,8 @@ def judge(exercise: Exercise, answer: Answer) -> Result:
             return Result("right")
     except (_Wrong, Exception, Runaway, SystemExit) as raised:
         result = _failed(result, raised, code, watchdog)
+    if watchdog.stopped:
+        gc.collect()  # The stopped call's frames are in a cycle, and hold all that it piled up.
     return replace(result, got=watchdog.stopped or result.got, printed=watchdog.printed)
 
 

@@ -4,6 +4,7 @@ import os
 import runpy
 import sys
 import threading
+import weakref
 
 import pytest
 
@@ -89,8 +90,12 @@ def test_an_endless_loop_gets_a_verdict(written, impatient, capsys, loop):
 
 def test_a_loop_that_appends_is_stopped_by_its_memory(written, monkeypatch):
     monkeypatch.setattr(watchdog, "MEGABYTES", 20)
-    result = judge(double, written("kept = []", "while True: kept.append(str(n) * 99)"))
+    answer = written("held.add(kept := Kept())", "while True: kept.items.append(str(n) * 99)")
+    held = weakref.WeakSet()
+    answer.__globals__.update(held=held, Kept=type("Kept", (), {"__init__": lambda self: setattr(self, "items", [])}))
+    result = judge(double, answer)
     assert "20 MB" in result.got and "line 4" in result.got
+    assert not held, "what it piled up is still in memory"
 
 
 def test_a_trace_function_survives(written, impatient):
