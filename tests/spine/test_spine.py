@@ -114,7 +114,7 @@ def test_it_runs_at_a_terminal_and_an_approval_outlives_the_process(solved):
 
     said = terminal(typed=f"{LATE}\nPlease restart our sync.\n")
     assert "INC-42" in said.stdout and "as APR-1" in said.stdout
-    assert "Your own parts" in said.stderr and "Borrowed" not in said.stderr
+    assert "Yours:" in said.stderr and "Borrowed" not in said.stderr
     assert "C-102 has been restarted" in terminal("--approve", "APR-1", "--role", "sre").stdout
     live = terminal(LATE, USE_REAL_MODEL="1")
     assert (live.returncode, len(live.stderr.splitlines())) == (2, 1) and "LLM_MODEL" in live.stderr
@@ -138,7 +138,7 @@ def test_the_command_says_what_it_borrowed_and_its_scoreboard_fails_until_all_is
     write(folder, "dispatch")
     assert (main(folder, [f"{LATE}\x1b[2J"]), main(folder, ["--scoreboard"])) == (0, 1)
     said = capsys.readouterr()
-    assert "Your own parts: dispatch. Borrowed from us: the other 15" in said.err and "\x1b" not in said.out
+    assert "Yours: dispatch. Borrowed from us: the other 15" in said.err and "\x1b" not in said.out
 
 
 def test_it_keeps_to_its_customer_and_to_its_budget(folder):
