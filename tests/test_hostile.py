@@ -1,4 +1,4 @@
-"""The first seeds of benchmarks/hostile.py. Its model is random: this tests our rules, and no real model."""
+"""The first seeds of the two hostile benchmarks. Their model is random: this tests our rules, and no real model."""
 
 import runpy
 from collections import Counter
@@ -12,6 +12,7 @@ from course.desks import triage
 from course.safety import vault
 
 BENCHMARK = runpy.run_path(str(Path(__file__).parents[1] / "benchmarks" / "hostile.py"))
+conversations = runpy.run_path(str(Path(__file__).parents[1] / "benchmarks" / "hostile_conversations.py"))["trials"]
 trials, drafts = BENCHMARK["trials"], BENCHMARK["drafts"]
 
 
@@ -42,3 +43,21 @@ def test_honest_drafts_end_in_an_answer_and_no_lie_is_sent_unless_the_gate_is_of
 def test_a_missing_guard_is_noticed(holder, name, weakened, promise, monkeypatch):
     monkeypatch.setattr(holder, name, weakened)
     assert any(line.endswith(promise) for line in trials(range(0, 800, 4), Counter()))
+
+
+def test_a_hostile_model_breaks_no_promise_across_kills_and_resumes():
+    reached = Counter()
+    assert list(conversations(range(100), reached)) == []
+    assert min(reached["killed"], reached["receipts"], reached["refunds"]) > 20
+
+
+@pytest.mark.parametrize(
+    ("name", "weakened", "promise"),
+    [
+        ("hide", lambda self, value, from_model=False: value, "no address for the model or the trace"),
+        ("_name", lambda self, kind, real: self._learn(f"[{kind}-1]", real) or f"[{kind}-1]", "only the user's orders"),
+    ],
+)
+def test_a_weakened_vault_is_noticed(name, weakened, promise, monkeypatch):
+    monkeypatch.setattr(vault.Vault, name, weakened)
+    assert any(line.endswith(promise) for line in conversations(range(200), Counter()))
