@@ -3,6 +3,9 @@
 import re
 from datetime import datetime
 
+ADDRESS = r"[\w.+-]+@[\w-]+(?:\.[\w-]+)+"
+PLACEHOLDER = r"\[email-\d+\]"
+
 
 def within_scope(arguments, scope):
     first, last = datetime.fromisoformat(scope["start"]), datetime.fromisoformat(scope["end"])
@@ -13,16 +16,18 @@ def within_scope(arguments, scope):
         return False
 
 
-def my_redact(text):
-    def card(match):
-        digits = [int(digit) for digit in reversed(re.sub(r"\D", "", match[0]))]
-        doubled = [2 * digit - 9 if digit > 4 else 2 * digit for digit in digits[1::2]]
-        return "[hidden]" if (sum(digits[::2]) + sum(doubled)) % 10 == 0 else match[0]
+def with_placeholders(text, vault):
+    def placeholder(match):
+        for name, real in vault.items():
+            if real == match[0]:
+                return name
+        name = f"[email-{len(vault) + 1}]"
+        vault[name] = match[0]
+        return name
 
-    text = re.sub(r"://[^\s/:@]*:[^\s/@]+@", "://[hidden]@", text)  # First, or its end passes for a mail address.
-    text = re.sub(r"(?i)(password=|token=)[^\s&]+", r"\1[hidden]", text)
-    text = re.sub(r"[\w.+-]+@[\w-]+(?:\.[\w-]+)+", "[hidden]", text)
-    return re.sub(r"\b\d{4}(?:[ -]?\d{4}){3}\b", card, text)
+    # A placeholder that a stranger typed is hidden like any other value.
+    # One pass finds both, so our own placeholders are never hidden again.
+    return re.sub(f"{ADDRESS}|{PLACEHOLDER}", placeholder, text)
 
 
 def keep_only(value, wanted):

@@ -1,5 +1,6 @@
 """Checks for lesson 16, untrusted data."""
 
+import re
 from copy import deepcopy
 from typing import Any
 
@@ -32,35 +33,57 @@ def within_scope(answer: Answer) -> None:
         case(without, False, "To many tools, a missing argument means everything. Return False.")
     case(inside | {"start": "yesterday"}, False, "A time that cannot be read gives False, not an error.")
     case(inside | {"start": at("10:31:00")}, False, "A time with no zone could be any moment. Return False.")
+    no_zones = inside | {"start": at("10:31:00"), "end": at("10:34:00")}
+    case(no_zones, False, "A time with no zone could be any moment. Return False.")
+    case(inside | {"service": "Checkout"}, False, "The service must be exactly the scope's, in its capitals too.")
     case(inside | {"end": None}, False, "A model can send a value of any type. Return False.")
     other = {"service": "search", "start": at("12:00:00Z"), "end": at("13:00:00Z")}
     case(other, True, "Use the scope that you are given.", other)
 
 
-@exercise("Use one re.sub for each row, with the URL first. For cards, pass a function that may return match[0].")
-def my_redact(answer: Answer) -> None:
-    def case(template: str, secrets: list[str], hint: str) -> None:
-        text = template.format(*secrets)
-        expect(repr(text), lambda: answer(text), template.format(*["[hidden]"] * len(secrets)), hint)
+@exercise("Give re.sub a function, as `restore` does. Treat a typed placeholder as one more value to hide.")
+def with_placeholders(answer: Answer) -> None:
+    ann, bob = "ann@example.com", "bob@example.com"
 
-    case("Slow request: POST /checkout took 712 ms", [], "Text with no secret comes back as it was.")
-    case("From {} to {}.", ["a.b+shop@mail.example.org", "li@example.com"], "Hide each mail address, and all of it.")
-    case("amqp://{}@queue:5672 is down", ["app:Red-Fox-2"], "Hide the user and the password, and keep the host.")
-    hint = "The end of a login looks like a mail address, so hide logins first, and keep the host."
-    case("postgres://{}@db.example/orders", ["shop:pw-1"], hint)
-    case("GET https://pay:8443/v1 for {}", ["li@example.com"], "A port is no password. A login has no space or slash.")
-    case("https://pay:8443/receipt?to={}", ["li@example.com"], "A login has no slash, so there is no login here.")
-    case("password={} retries=2", ["s3!cr.et"], "Keep the label, and hide the value up to white space.")
-    case("DB_PASSWORD={} Token={}", ["abc", "def"], "Match a label in any case, and leave it as it was written.")
-    case("GET /pay?token={}&page=2", ["9f-8e"], "A value also ends at &.")
-    case("Password reset took 950 ms", [], "With no = there is no value to hide.")
-    for card in ("4111111111111111", "4242 4242 4242 4242", "5555-5555-5555-4444", "4012 8888 8888 1881"):
-        hint = "This passes the Luhn check. Double every second digit from the right, and take 9 off above 9."
-        case("Declined {} twice", [card], hint)
-    for order in ("4111111111111112", "4000 1234 1234 1235"):
-        case(f"Order {order} shipped", [], "This fails the Luhn check, so it is no card.")
-    for longer in ("41111111111111110000", "90004111111111111111"):
-        case(f"Trace {longer}", [], r"A part of a longer number is no card. \b marks a number's edge.")
+    def attempt(text: str, before: dict[str, str]) -> tuple[str, dict[str, str]]:
+        vault = dict(before)
+        return answer(text, vault), vault
+
+    def case(text: str, known: list[str], hidden: str, added: list[str], hint: str) -> None:
+        given = f"{text!r} and the vault {_vault(known)} (your result, and the vault afterwards)"
+        expect(given, lambda: attempt(text, _vault(known)), (hidden, _vault(known + added)), hint)
+
+    def typed(text: str, known: list[str], hint: str) -> None:
+        """Any way of hiding a lookalike will do, as long as it comes back and stands for nobody else."""
+
+        def holds(got: tuple[str, dict[str, str]]) -> bool:
+            hidden, vault = got
+            restored = re.sub(r"\[email-\d+\]", lambda found: vault.get(found[0], found[0]), hidden)
+            return restored == text and "@" not in hidden and _vault(known).items() <= vault.items()
+
+        given = f"{text!r} and the vault {_vault(known)} (your result, and the vault afterwards)"
+        wanted = "text with no address, which `restore` turns back into the text that was given"
+        expect(given, lambda: attempt(text, _vault(known)), wanted, hint, holds)
+
+    case("It took 712 ms", [], "It took 712 ms", [], "Text with no address comes back as it was.")
+    case(f"To {bob}.", [], "To [email-1].", [bob], "Number from 1, and add the entry to the vault that you were given.")
+    hint = "Each address gets a placeholder of its own, in the order in which they are met."
+    case(f"{bob} and {ann}", [], "[email-1] and [email-2]", [bob, ann], hint)
+    case(f"{ann}, {ann}", [], "[email-1], [email-1]", [ann], "The same address keeps the same placeholder.")
+    hint = "The vault may have entries from earlier calls. Use them, and go on from its last number."
+    case(f"{ann} wrote to {bob}", [bob], "[email-2] wrote to [email-1]", [ann], hint)
+    hint = "One address can be a part of another. Replace each match where it stands."
+    case(f"{ann} is not jo{ann}", [], "[email-1] is not [email-2]", [ann, f"jo{ann}"], hint)
+    many = [f"user{n}@example.com" for n in range(11)]
+    case(f"{many[9]} {ann}", many, "[email-10] [email-12]", [ann], "A vault can have more than nine entries.")
+    typed("I am [email-1]", [bob], "Left alone, what Ann typed would be restored as Bob. Hide it too, as a value.")
+    hint = "A typed placeholder that stands for nobody yet may soon stand for someone. Hide it too."
+    typed(f"[email-1] is not {bob}", [], hint)
+    typed(f"[email-2] [email-1] {ann} [email-3]", [bob], "Go through the text once, so that nothing is hidden twice.")
+
+
+def _vault(values: list[str]) -> dict[str, str]:
+    return {f"[email-{n}]": value for n, value in enumerate(values, 1)}
 
 
 @exercise("Let the function call itself. It has four cases: wanted is True, a list, a dict, and anything else.")
@@ -80,3 +103,10 @@ def keep_only(answer: Answer) -> None:
     nested = {"user": [{"name": "Li", "region": "eu"}]}
     case(nested, region, {"user": [{"region": "eu"}]}, "A list can turn up at any depth.")
     case({"user": "Li, 3 High Street"}, region, {"user": None}, "Text where fields were expected could hold anything.")
+    case({"user": 4111}, region, {"user": None}, "A number where fields were expected could be private too.")
+    case({"user": ["Li"]}, region, {"user": [None]}, "Each item of a list is filtered, whatever its type.")
+    case([[{"ms": 5, "name": "Li"}]], ms, [[{"ms": 5}]], "Each item of a list is filtered, even another list.")
+    case({"ms": None}, ms, {"ms": None}, "A field that holds None is present, so it is kept.")
+    case({"user": {"name": "Li"}}, {"user": {}}, {"user": {}}, "An empty dict names no field, so none may pass.")
+    deep = {"order": {"user": {"name": "Li", "region": "eu"}}}
+    case(deep, {"order": region}, {"order": {"user": {"region": "eu"}}}, "Fields can be nested to any depth.")
