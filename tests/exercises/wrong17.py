@@ -17,4 +17,13 @@ WRONG = [
     ("status_after", 'result.get("kind") == needs and ', "", "wrong kind"),
     ("status_after", "needs in tried", "tried", "not tried"),
     ("status_after", ".strip()", "", "not blank"),
+    ("same_amount", "0.005 * abs(actual)", "0.005 * abs(value)", "not of the claimed"),
+    ("same_amount", "0.005 *", "0.0035 *", "all of 0.5%"),
+    ("same_amount", "60_000", "6_000", "one unit"),
+    ("recompute", "statistics[claim.statistic](values)", "round(statistics[claim.statistic](values), 5)", "round"),
+    ("recompute", "start <= time", "start < time", "both ends"),
+    ("recompute", 'if row["metric"] == claim.metric', "", "needs no labels"),
+    ("recompute", "len(fitting) != 1", 'len(fitting) != 1 and claim.statistic != "p99"', "first in the table"),
+    ("status_after", 'if closing["evidence"]:', 'if closing["evidence"] in evidence:', "does not rescue"),
+    ("status_after", 'if closing["evidence"]:', 'if not closing["reason"]:', "does not rescue"),
 ]

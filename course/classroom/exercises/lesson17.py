@@ -21,6 +21,8 @@ def same_amount(answer: Answer) -> None:
     case((12_300, "ms"), (12_340, "ms"), True, "The margin is a share of the measurement, not a fixed amount.")
     case((0.002, "s"), (0.001, "s"), False, "The margin is a share of the measurement, not a fixed amount.")
     case((100.7, "ms"), (100, "ms"), False, "The margin is 0.5%, which is 0.005 of the measurement.")
+    case((100.4, "ms"), (100, "ms"), True, "The margin is all of 0.5%, which is 0.005 of the measurement.")
+    case((1005.02, ""), (1000, ""), False, "Take the 0.5% of the measured amount, not of the claimed one.")
     for claimed, measured in [((1040, "ms"), (1.04, "s")), ((0.25, "s"), (250, "ms")), ((1.5, "min"), (90, "s"))]:
         case(claimed, measured, True, "Convert both to one unit before you compare.")
     case((1.04, "ms"), (1.04, "s"), False, "The same digits in another unit are another amount.")
@@ -37,7 +39,7 @@ def recompute(answer: Answer) -> None:
     def at(minute: int) -> str:
         return f"2026-03-02T10:{minute}:00Z"
 
-    def row(metric: str, unit: str, values: list[int | None], **labels: str) -> dict[str, Any]:
+    def row(metric: str, unit: str, values: list[float | None], **labels: str) -> dict[str, Any]:
         points = [[seconds(at(30 + n)), value] for n, value in enumerate(values)]
         return {"metric": metric, "labels": labels, "unit": unit, "points": points}
 
@@ -45,6 +47,7 @@ def recompute(answer: Answer) -> None:
         row("wait", "ms", [2, 4, None, 12, 6], job="shop", zone="a"),
         row("wait", "ms", [50, 70], job="shop", zone="b"),
         row("queue", "", [0, 0, 9], job="shop"),
+        row("load", "%", [1 / 128]),
     ]
     evidence = {"pool-1": {"kind": "metrics", "rows": rows}, "logs-1": {"kind": "logs"}}
     about = "pool-1 has, a minute apart from 10:30, " + " and ".join(
@@ -67,6 +70,7 @@ def recompute(answer: Answer) -> None:
     case("statistic", "Only four statistics are known.", statistic="p99")
     for statistic, value in {"min": 2, "mean": 6, "median": 5}.items():
         case((value, "ms"), "Leave a missing sample out. It is not zero.", statistic=statistic, **gappy)
+    case((1 / 128, "%"), "Do not round the result.", metric="load", labels={})
     case((0, ""), "A zero is a sample. Only None is missing.", metric="queue", labels={}, statistic="min")
     hint = "Convert start and end with seconds(). Use only the samples between them, with both ends included."
     case((8, "ms"), hint, statistic="mean", start=at(31), end=at(33), **gappy)
@@ -75,9 +79,11 @@ def recompute(answer: Answer) -> None:
     case("interval", "The only point in this interval is missing.", start=at(32), end=at(32), **gappy)
     case("interval", "No point lies in this interval.", start=at(40))
     case("metric", "Of several faults, give the first in the table.", metric="latency", statistic="p99")
+    case("labels", "Of several faults, give the first in the table.", labels={}, statistic="p99")
+    case("statistic", "Of several faults, give the first in the table.", statistic="p99", start=at(40))
 
 
-@exercise("There are two branches: evidence was cited, or it was not. Each ends in its own status or in pending.")
+@exercise("Could a result of another kind answer the question? Could one that does not exist?")
 def status_after(answer: Answer) -> None:
     evidence = {
         "latency-1": {"kind": "metrics", "found": 1},
@@ -102,4 +108,5 @@ def status_after(answer: Answer) -> None:
     for reason in ("", "  "):
         case("logs", "", reason, "pending", "Giving up needs a reason that is not blank.")
     case("traces", "latency-1", "Near enough.", "pending", "When evidence is cited, a reason does not rescue it.")
-    case("traces", "traces-1", "See the spans.", "resolved", "When evidence is cited, only that matters.")
+    case("logs", "logs-9", "None there.", "pending", "When evidence is cited, a reason does not rescue it.")
+    case("traces", "traces-1", "See the spans.", "resolved", "Good evidence resolves it, with a reason or without.")
