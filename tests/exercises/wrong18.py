@@ -13,4 +13,10 @@ WRONG = [
     ("lowest_level", '"misled" not in results and ', "", "misleading"),
     ("lowest_level", "in levels:", "in reversed(levels):", "lowest"),
     ("lowest_level", ">= floor", "> floor", "good enough"),
+    ("run_stages", "stage(done)", "stage(dict(list(done.items())[-1:]))", "not only of the last"),
+    ("run_stages", "done[name] = result", "done[name] = stage(done)", "each stage once"),
+    ("share_out", '["model_calls"] < 1', '["model_calls"] <= 1', "One model call is enough"),
+    ("share_out", 'left["model_calls"] < 1', "min(left.values()) < 1", "can still reply"),
+    ("lowest_level", "in levels:", "in sorted(levels):", "lowest"),
+    ("lowest_level", "len(results)", "len(rows)", "good enough"),
 ]

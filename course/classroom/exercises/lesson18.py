@@ -29,6 +29,22 @@ def run_stages(answer: Answer) -> None:
     case("a stage that returns None", {"a": lambda _: None, "b": lambda _: 1}, ("a", {}), hint)
     hint = "An empty search is a result. Only None is a failure."
     case("stages that return [] and 0", {"a": lambda _: [], "b": lambda _: 0}, (None, {"a": [], "b": 0}), hint)
+    three = chain | {"tell": lambda done: done["plan"] + done["act"]}
+    hint = "A stage is given the results of all the earlier stages, not only of the last."
+    case("a third stage that reads the other two", three, (None, {"plan": 2, "act": 6, "tell": 8}), hint)
+
+    def calls_made() -> list[str]:
+        made: list[str] = []
+
+        def noting(name: str, _: Any) -> int:
+            made.append(name)
+            return 1
+
+        answer({"a": partial(noting, "a"), "b": broken, "c": partial(noting, "c")})
+        return made
+
+    hint = "Call each stage once, and none after a failure."
+    expect("stages a, b and c, where b raises (which of a and c were called)", calls_made, ["a"], hint)
 
 
 @exercise("Keep a dict of what is left. `dataclasses.replace(budget, **left)` makes the next specialist's budget.")
@@ -60,6 +76,8 @@ def share_out(answer: Answer) -> None:
     case([2, 3, 1], Budget(model_calls=8), "model_calls", [7, 5, 2], "Subtract what was spent, and keep one back once.")
     case([9, 2], Budget(model_calls=5), "model_calls", [4], "With no model call left, ask no further specialist.")
     case([2], Budget(model_calls=1), "model_calls", [], "With no model call left, ask no specialist at all.")
+    case([3, 2], Budget(model_calls=5), "model_calls", [4, 1], "One model call is enough to ask a specialist.")
+    case([3, 2], Budget(tool_calls=2), "tool_calls", [2, 0], "With no tool attempt left, a specialist can still reply.")
     case([3, 2], Budget(tool_calls=6), "tool_calls", [6, 4], "The tool attempts are shared too.")
     case([3, 2], Budget(tokens=5_000), "tokens", [5_000, 4_700], "The tokens are shared too. Each turn here costs 100.")
     hint = "The first specialist overspends here, by reading 9,000 tokens. Never give less than zero."
@@ -81,3 +99,5 @@ def lowest_level(answer: Answer) -> None:
     case({"one call": "sssm", "loop": "sssh"}, 0.7, "loop", "One misleading answer rules a level out.")
     case({"one call": "hh", "loop": "sh"}, 0.9, None, "When no level is good enough, return None.")
     case({"one call": "", "loop": "s"}, 0, "loop", "A level with no rows has shown nothing.")
+    case({"one call": "shh", "loop": "ssh"}, 0.6, "loop", "The share is of that level's own rows, handed back or not.")
+    case({"workflow": "s", "loop": "s"}, 1, "workflow", "`levels` gives the order, not the rows or the alphabet.")
