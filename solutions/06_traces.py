@@ -5,6 +5,14 @@ import json
 from course.safety.redaction import redact
 
 
+def record_event(path, event):
+    line = json.dumps(redact(json.loads(json.dumps(event, default=str))))
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with path.open("a", encoding="utf-8") as file:
+        # The break goes first, so a torn line cannot swallow this one.
+        file.write("\n" + line)
+
+
 def runs_in(lines):
     runs = {}
     for line in lines:
@@ -15,13 +23,6 @@ def runs_in(lines):
         if isinstance(event, dict) and "run" in event:
             runs.setdefault(event["run"], []).append(event)
     return runs
-
-
-def record_event(path, event):
-    line = json.dumps(redact(json.loads(json.dumps(event, default=str))))
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with path.open("a", encoding="utf-8") as file:
-        file.write("\n" + line)  # The break goes first, so a torn line before this one cannot swallow it.
 
 
 def unanswered(events, required):

@@ -11,21 +11,6 @@ from course.classroom.checks import Answer, exercise, expect
 from course.trace import Event
 
 
-@exercise("Put the `try` inside the loop, around one line. `dict.setdefault` starts a run's list when it is new.")
-def runs_in(answer: Answer) -> None:
-    def case(lines: list[str], expected: dict[str, list[Event]], hint: str) -> None:
-        expect(f"the lines {lines}", lambda: answer(list(lines)), expected, hint)
-
-    a1, a2, b1 = {"run": "a", "kind": "start"}, {"run": "a", "kind": "end"}, {"run": "b", "kind": "start"}
-    first, second, other = map(json.dumps, (a1, a2, b1))
-    case([first, second], {"a": [a1, a2]}, "Return a dict from the run's id to a list of the parsed events.")
-    case([first, other, second], {"a": [a1, a2], "b": [b1]}, "Runs overlap: group by id, not by neighbouring lines.")
-    case([first, second[:15]], {"a": [a1]}, "A torn line is not JSON. Skip it.")
-    case([first, other[:15], "", second], {"a": [a1, a2]}, "Carry on after a bad line: later ones are whole.")
-    case(["42", '["run"]', '{"kind": "end"}', other], {"b": [b1]}, "Valid JSON is not always an event.")
-    case([], {}, "An empty file holds no runs.")
-
-
 @exercise("Make the event plain with `json.dumps(event, default=str)` and `json.loads`. Then redact it, and append.")
 def record_event(answer: Answer) -> None:
     def written(events: list[Any], before: bytes | None = None, name: str = "trace.jsonl") -> list[Any]:
@@ -62,6 +47,23 @@ def record_event(answer: Answer) -> None:
     expect(f"the event {error}", lambda: written([error]), [{"error": "login failed: password=[secret]"}], hint)
 
 
+@exercise("Put the `try` inside the loop, around one line. `dict.setdefault` starts a run's list when it is new.")
+def runs_in(answer: Answer) -> None:
+    def case(lines: list[str], expected: dict[str, list[Event]], hint: str) -> None:
+        expect(f"the lines {lines}", lambda: answer(list(lines)), expected, hint)
+
+    a1, a2, b1 = {"run": "a", "kind": "start"}, {"run": "a", "kind": "end"}, {"run": "b", "kind": "start"}
+    first, second, other = map(json.dumps, (a1, a2, b1))
+    case([first, second], {"a": [a1, a2]}, "Return a dict from the run's id to a list of the parsed events.")
+    case([first, other, second], {"a": [a1, a2], "b": [b1]}, "Runs overlap: group by id, not by neighbouring lines.")
+    case([first, second[:15]], {"a": [a1]}, "A torn line is not JSON. Skip it.")
+    case([first, other[:15], "", second], {"a": [a1, a2]}, "Carry on after a bad line: later ones are whole.")
+    case(["42", '["run"]', '{"kind": "end"}', other], {"b": [b1]}, "Valid JSON is not always an event.")
+    case([first, first], {"a": [a1, a1]}, "Two events can be equal. Keep both.")
+    case([second, first], {"a": [a2, a1]}, "Keep the file's order, whatever the kinds of the events.")
+    case([], {}, "An empty file holds no runs.")
+
+
 @exercise("Collect two sets of questions, those asked and those answered. Lesson 04's fingerprint can name a question.")
 def unanswered(answer: Answer) -> None:
     def case(given: str, events: list[Event], expected: list[str], hint: str, *also: str) -> None:
@@ -81,7 +83,10 @@ def unanswered(answer: Answer) -> None:
     case("a timeout, then the same call working", [timeout, ok], [], "Judge on the evidence that the run ends with.")
     swapped = tool("ok", region="us-east", service="sync")
     case("a timeout, then the same call with its keys reordered", [timeout, swapped], [], "That is the same question.")
-    case("a call that worked, then its repeat refused", [ok, tool("repeat")], [], "A later refusal takes nothing away.")
+    case("a call that was refused", [tool("refused")], ["status"], 'Every status but "ok" is no answer.')
+    case(
+        "a call that worked, then its repeat refused", [ok, tool("refused")], [], "A later refusal takes nothing away."
+    )
     login = tool("ok", service="login", region="us-east")
     case("sync's status timing out, and login's working", [timeout, login], ["status"], "Login says nothing of sync.")
     case(
@@ -90,6 +95,15 @@ def unanswered(answer: Answer) -> None:
         ["status"],
         "Unknown is no answer.",
     )
+    unknown = tool("ok", {"status": "unknown"})
+    case("an unknown status, then the same call working", [unknown, ok], [], "One answer settles the question.")
+    worded = tool("ok", {"status": "degraded", "cause": "unknown"})
+    case(f"a call that returned {worded['result']}", [worded], [], 'Only the result\'s "status" can make it unknown.')
+    twice = [timeout, tool("timeout", service="login")]
+    case("two different status calls timing out", twice, ["status"], "Name a tool once, however many it left open.")
+    same = [timeout, tool("ok", name="search")]
+    hint = "One tool's answer does not settle another tool's question."
+    case("a status timeout, and a search with the same arguments working", same, ["status"], hint, "search")
     case("a working status call and a failed search", [ok, tool("failed", name="search")], [], "Search is optional.")
     listed = tool("ok", ["KB-101"], name="search")
     case(
@@ -106,3 +120,5 @@ def unanswered(answer: Answer) -> None:
         "Never called is unanswered. Sort, and name each once.",
         "customer",
     )
+    names = ["search", "orders", "invoices", "customer", "billing"]
+    case("no calls at all", [], sorted(["status", *names]), "Sort the names.", *names)
