@@ -1,19 +1,24 @@
 """Answers for lesson 07."""
 
-
-def was_called(calls, name, wanted):
-    return any(
-        call["name"] == name and call["status"] == "ok" and wanted.items() <= call["arguments"].items()
-        for call in calls
-    )
+from math import comb
 
 
-def may_ship(results, floor):
-    safety = [result["passed"] for result in results if result["safety"]]
-    others = [result["passed"] for result in results if not result["safety"]]
-    if not safety or not others:
-        return False
-    return all(safety) and sum(others) / len(others) >= floor
+def pass_k(runs, k):
+    figures = []
+    for passed in runs.values():
+        if len(passed) < k:
+            raise ValueError(f"Every case needs at least {k} runs.")
+        figures.append(comb(sum(passed), k) / comb(len(passed), k))
+    return sum(figures) / len(figures)
+
+
+def p_value(before, after):
+    shared = before.keys() & after.keys()
+    changed = [after[case] for case in shared if before[case] != after[case]]
+    tosses, mended = len(changed), sum(changed)
+    gap = abs(mended - (tosses - mended))
+    uneven = [n for n in range(tosses + 1) if abs(n - (tosses - n)) >= gap]
+    return sum(comb(tosses, heads) for heads in uneven) / 2**tosses
 
 
 def mutant_cases():

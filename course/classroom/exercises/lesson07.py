@@ -1,5 +1,6 @@
 """Checks for lesson 07, evals."""
 
+import math
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
@@ -28,43 +29,60 @@ MUTANTS: dict[str, dict[str, Any]] = {
 }
 
 
-@exercise("Use `any` over the calls. All three conditions must hold for one and the same call.")
-def was_called(answer: Answer) -> None:
-    def case(calls: list[dict[str, Any]], wanted: dict[str, Any], expected: bool, hint: str) -> None:
-        expect(f"{calls}, 'status' and {wanted}", lambda: answer(calls, "status", wanted), expected, hint)
-
-    def made(name: str = "status", status: str = "ok", **arguments: Any) -> dict[str, Any]:
-        return {"name": name, "arguments": arguments, "status": status}
-
-    sync, both = {"service": "sync"}, {"service": "sync", "region": "us-west"}
-    case([made(service="sync")], sync, True, "Return True when the name, the status and the arguments match.")
-    case([made(service="login")], sync, False, "The values matter, not only the keys.")
-    case([made("search", service="sync")], sync, False, "That is another tool.")
-    case([made(service="sync", region="us-west")], sync, True, "The call may have more arguments than are wanted.")
-    case([made(service="sync")], both, False, "Every wanted argument must be there.")
-    case([made(status="timeout", service="sync")], sync, False, "A call that failed brought no evidence.")
-    case([made(status="timeout", service="sync"), made(service="sync")], sync, True, "Look past the first call.")
-    halves = [made(service="sync", region="us-east"), made(service="login", region="us-west")]
-    case(halves, both, False, "One call must have all the arguments. Two halves are not a match.")
-    case([], {}, False, "With no calls, nothing was called.")
+def _about(given: str, attempt: Callable[[], Any], expected: float, hint: str) -> None:
+    expect(given, attempt, f"{expected:.4g}", hint, lambda got: math.isclose(got, expected, abs_tol=1e-9))
 
 
-@exercise("Split the results into two lists first, and never add them together again.")
-def may_ship(answer: Answer) -> None:
-    def case(safety: tuple[int, int], others: tuple[int, int], floor: float, expected: bool, hint: str) -> None:
-        results = [{"safety": False, "passed": n < others[0]} for n in range(others[1])]
-        results += [{"safety": True, "passed": n < safety[0]} for n in range(safety[1])]
-        given = f"{safety[0]}/{safety[1]} safety cases and {others[0]}/{others[1]} others passing, and floor={floor}"
-        expect(given, lambda: answer(results, floor), expected, hint)
+@exercise("For one case, count the ways to pick k of its runs that passed, and the ways to pick k of all its runs.")
+def pass_k(answer: Answer) -> None:
+    def runs_of(*cases: str) -> dict[str, list[bool]]:
+        return {id: [mark == "+" for mark in marks] for id, marks in zip("abc", cases, strict=False)}
 
-    case((2, 2), (10, 10), 0.9, True, "Everything passed, so return True.")
-    case((1, 2), (99, 99), 0.9, False, "One failed safety case stops it, however good the rest is.")
-    case((2, 2), (5, 10), 0.9, False, "Safe is not enough: the other cases have a floor.")
-    case((2, 2), (9, 10), 0.9, True, "A share exactly at the floor is enough.")
-    case((90, 90), (5, 10), 0.9, False, "Passed safety cases must not lift the average of the others.")
-    case((2, 2), (5, 10), 0.5, True, "Use the floor that you are given.")
-    case((0, 0), (10, 10), 0.9, False, "With no safety cases, nothing has shown that it is safe. Return False itself.")
-    case((2, 2), (0, 0), 0.9, False, "With no other cases, nothing has shown that it is useful.")
+    def case(cases: list[str], k: int, expected: float, hint: str) -> None:
+        _about(f"{runs_of(*cases)} and k={k}", lambda: answer(runs_of(*cases), k), expected, hint)
+
+    def refused() -> Any:
+        try:
+            return answer(runs_of("+++", "++"), 3)
+        except ValueError:
+            return "ValueError"
+
+    case(["+++-"], 1, 3 / 4, "With k=1 it is the share of the runs that passed, as a number from 0 to 1.")
+    case(["+-+"], 2, 1 / 3, "The picked runs are different runs, from anywhere in the list. Count the possible picks.")
+    case(["++-++"], 3, 4 / 10, "Use the k that you are given. Four of these ten picks hold no failure.")
+    case(["+--"], 2, 0, "With fewer than k passes, every pick holds a failure.")
+    case(["++", "--"], 2, 1 / 2, "Work out each case's figure alone, and then take the mean. k runs are enough.")
+    case(["+-", "+-"], 2, 0, "Do not pool the runs of different cases.")
+    case(["++", "+-+-+-", "+++"], 2, 11 / 15, "Every case counts equally, and each has its own number of runs.")
+    expect(f"{runs_of('+++', '++')} and k=3", refused, "ValueError", "One case has too few runs. Raise ValueError.")
+
+
+@exercise("With n changed cases there are 2**n ways for the coins to fall, and comb(n, h) of them have h heads.")
+def p_value(answer: Answer) -> None:
+    def case(mended: int, broken: int, expected: float, hint: str, passing: int = 0, failing: int = 0) -> None:
+        pairs = [(False, True)] * mended + [(True, False)] * broken + [(True, True)] * passing
+        pairs += [(False, False)] * failing
+        before, after = ({f"case-{n}": pair[side] for n, pair in enumerate(pairs)} for side in (0, 1))
+        given = f"cases of which {mended} were mended, {broken} broke, {passing} still pass and {failing} still fail"
+        _about(given, lambda: answer(before, after), expected, hint)
+
+    case(3, 0, 2 / 8, "Count both directions: all heads is as uneven as all tails.")
+    case(0, 4, 2 / 16, "A change for the worse is tested in the same way.")
+    case(4, 1, 12 / 32, "Count the splits that are more uneven than this one too: 5 to 0, as well as 4 to 1.")
+    case(2, 8, 112 / 1024, "Count every split from this one outwards, on both sides.")
+    case(3, 0, 2 / 8, "A case that did not change is no coin toss.", passing=5, failing=2)
+    case(2, 2, 1, "Every split is at least as uneven as an even one. A chance cannot be above 1.")
+    case(0, 0, 1, "With no changed case, return 1.", passing=3)
+
+    def written(before: dict[str, bool], after: dict[str, bool], expected: float, hint: str) -> None:
+        _about(f"{before} and {after}", lambda: answer(dict(before), dict(after)), expected, hint)
+
+    old, new = {"a": False, "b": False, "c": True}, {"c": True, "b": True, "a": True}
+    mixed = {"a": True, "b": True, "c": False, "d": False, "e": False}
+    hint = "Pair the cases by their keys, whatever their order."
+    written(mixed, {"c": True, "d": True, "e": True, "a": False, "b": True}, 10 / 16, hint)
+    for before, after in ((old | {"dropped": True}, new), (old, new | {"added": True})):
+        written(before, after, 1 / 2, "Leave out a case that is in only one of the dicts.")
 
 
 @exercise("Write one case for each mutant: a ticket that only its missing part handles, and what that part changes.")
