@@ -49,6 +49,48 @@ def capped(answer: Answer) -> None:
     case(100, None, 1_500, 3, "Unknown is not free, and one count can be missing without the other.")
     case(100, 0, 350, 4, "A count of 0 was reported. Only None is missing.")
 
+    def passed_on() -> list[Request]:
+        received: list[Request] = []
+
+        def model(request: Request) -> Turn:
+            received.append(request)
+            return Turn("Hello.", input_tokens=1, output_tokens=1)
+
+        limited = answer(model, 100)
+        for request in requests():
+            limited(request)
+        return received
+
+    def requests() -> list[Request]:
+        tools = [{"type": "function", "function": {"name": "search"}}]
+        return [Request([{"role": "user", "content": text}], tools, max_tokens=700) for text in ("Hi.", "Bye.")]
+
+    expect("two requests (what the model received)", passed_on, requests(), "Pass each request on, just as it came.")
+
+    def works(limited: Answer, max_tokens: int) -> bool:
+        try:
+            limited(Request([], max_tokens=max_tokens))
+        except ModelError:
+            return False
+        return True
+
+    def unreported(request: Request) -> Turn:
+        return Turn("Hello.")
+
+    def sizes() -> list[bool]:
+        limited = answer(unreported, 1_000)
+        return [works(limited, size) for size in (10, 20, 30, 450, 10)]
+
+    given = "limit=1000, no counts, and requests with max_tokens of 10, 20, 30, 450 and 10 (which ones get a turn)"
+    expect(given, sizes, [True] * 4 + [False], "A missing count is the max_tokens of that very request.")
+
+    def two() -> list[bool]:
+        first, second = answer(unreported, 100), answer(unreported, 100)
+        return [works(each, 50) for each in (first, second, first, second)]
+
+    given = "two capped models that can each afford one call, called in turn (which calls get a turn)"
+    expect(given, two, [True, True, False, False], "Each capped model needs a total of its own.")
+
 
 @exercise("Put try and except inside a for loop. Work out the wait, then list the three reasons for a bare `raise`.")
 def with_retries(answer: Answer) -> None:
@@ -82,9 +124,10 @@ def with_retries(answer: Answer) -> None:
 
     case([], [], "Return what send() returns, with no wait.")
     for status in (429, 408, 500, 529):
-        case(failing(status), [1], "408, 429 and everything from 500 may pass. Wait 1 s, and try again.")
-    for status in (401, 400, 404):
+        case(failing(status), [1], "408, 429 and everything from 500 are worth a retry. Wait 1 s, and try again.")
+    for status in (401, 400, 404, 403, 422):
         case(failing(status), [], "This failure is permanent. Raise it at once.")
+    case([ProviderError(401, 5)], [], "A retry_after does not make a permanent failure worth another try.")
     case(failing(503, 401), [1], "Judge each error afresh: the second is permanent.")
     case([KeyError("a bug")], [], "Only a ProviderError is worth another try.")
     case(failing(500, 500, 500, 500), [1, 2, 4, 8], "Each wait is double the one before.", tries=5)
@@ -94,12 +137,11 @@ def with_retries(answer: Answer) -> None:
     case([ProviderError(429, 0)], [0], "A retry_after of 0 is a wait of 0. Only None means that there is none.")
     case([ProviderError(429, 3600)], [], "This wait is beyond our patience, so do not start it.")
     case(failing(500, 500, 500), [1, 2], "Patience is for the total of the waits.", tries=5, patience=5)
+    case([ProviderError(429, 40), ProviderError(429, 40)], [40], "A wait that the provider named counts in the total.")
     case(failing(500, 500), [1, 2], "A total that equals the patience is allowed.", patience=3)
 
 
-@exercise(
-    "Cut the reasoning off with rpartition and partition. Then raw_decode from the first {, and see what is left."
-)
+@exercise("Cut the thinking off with rpartition and partition. Then raw_decode from the first {, and see what is left.")
 def read_object(answer: Answer) -> None:
     def case(text: str, expected: dict[str, Any] | None, hint: str, finish: str = "stop") -> None:
         expect(f"{text!r}, with finish={finish!r}", lambda: answer(text, finish), expected, hint)
@@ -115,10 +157,11 @@ def read_object(answer: Answer) -> None:
     case(
         f"```\n{json.dumps(awkward)}\n```", awkward, "Strings can hold braces and fences. Let the decoder find the end."
     )
-    case(f"<think>Perhaps {rejected}?</think>{final}", meant, "An object in the reasoning is not the reply.")
+    case(f"<think>Perhaps {rejected}?</think>{final}", meant, "An object in the thinking is not the reply.")
     case(f"Perhaps {rejected}?</think>\n{final}", meant, "Some servers drop the opening tag.")
-    case(f"<think>Hm.</think><think>{rejected}</think>{final}", meant, "Reasoning ends at the last closing tag.")
-    case(f"<think>Perhaps {rejected}", None, "Reasoning that is never closed is still reasoning.")
+    case(f"<think>Hm.</think><think>{rejected}</think>{final}", meant, "Thinking ends at the last closing tag.")
+    case(f"<think>Perhaps {rejected}", None, "Thinking that is never closed is still thinking.")
+    case(f"{final}<think>Or {rejected}", meant, "What comes before an unclosed <think> is still the reply.")
     case(final, None, "It was cut off. What came next might have taken this back.", finish="length")
     case('{"decision": "answer", "more": {"n": 1}, "reply": "Go', None, "A part of a broken object is not the reply.")
     case("{'decision': 'answer'}", None, "This is not JSON. Do not repair it.")
