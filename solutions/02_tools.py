@@ -33,7 +33,7 @@ def dispatch(call, tools):
         valid = tool.arguments.model_validate_json(call.arguments)
     except ValidationError as error:
         faults = "; ".join(f"{'.'.join(map(str, e['loc'])) or 'arguments'}: {e['msg']}" for e in error.errors())
-        return {"error": f"{faults}. {call.name} takes: {', '.join(tool.arguments.model_fields)}."}
+        return {"error": f"{faults}. {call.name} takes: {', '.join(tool.arguments.model_fields) or 'nothing'}."}
     try:  # A separate try, so that a fault inside the tool is never blamed on the call.
         return {"result": tool(**dict(valid))}
     except Exception as error:

@@ -8,10 +8,11 @@ from pathlib import Path
 
 import pytest
 
-from course import Agent, CourseError, Policy
+from course import Agent, CourseError, Policy, tool
 from course.classroom import Lesson
 from course.classroom.spine.command import main
-from course.classroom.spine.parts import PARTS, chosen
+from course.classroom.spine.job import Fact, Job
+from course.classroom.spine.parts import PARTS, Parts, agent_class, chosen
 from course.classroom.spine.saving import save
 from course.classroom.spine.scoreboard import attempt, scores
 from course.classroom.spine.trials import LATE, TRIALS
@@ -160,3 +161,32 @@ def test_the_packages_evals_can_score_it(folder):
 def test_an_unknown_part_is_named(folder):
     with pytest.raises(CourseError, match="no part called dispach"):
         Lesson(2).agent(without="dispach")
+
+
+@pytest.mark.parametrize("sender", ["bob@example.com", "ann@example.com", "[email-1]", "[email-2]"])
+def test_rules_and_tools_get_real_addresses_and_the_model_and_the_trace_get_none(sender, tmp_path):
+    sent = []
+
+    @tool
+    def owner() -> str:
+        """Whose invoice it is."""
+        return "bob@example.com"
+
+    @tool
+    def mail(to: str) -> str:
+        """Send it."""
+        return sent.append(to) or f"Sent to {to}."
+
+    job = Job(
+        instructions="Mail invoices.",
+        stand_in=Scripted([call("mail", to="[email-1]"), final("answer", "Done.", ["mail"])]),
+        tools=[owner, mail],
+        lookups=lambda result: [call("owner")],
+        objections=lambda result: [] if [result.text.split()[0]] == result.results("owner") else ["not_the_owner"],
+        say=lambda name, found: [Fact(name, found)],
+    )
+    result = agent_class(tmp_path)(Parts(tmp_path), job, tmp_path).run(f"{sender} wants it. My password is Tr0ub4dor")
+    assert sent == ([sender] if sender.startswith("bob") else [])
+    assert result.reply == "Sent to bob@example.com." if sent else result.reasons == ["not_the_owner"]
+    seen = f"{result.messages} {(tmp_path / 'trace.jsonl').read_text(encoding='utf-8')}"
+    assert "example.com" not in seen and "Tr0ub4dor" not in seen + result.text

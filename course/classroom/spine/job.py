@@ -9,6 +9,7 @@ from course.classroom import views
 from course.integrations.transcript import Row, signature
 from course.models import Call, Message, Model
 from course.run import Run
+from course.safety.vault import Vault
 from course.tools import Tool
 
 SENTENCES = {
@@ -65,6 +66,7 @@ class Result:
     reply: str = ""
     citations: list[str] = field(default_factory=list)
     approval: str = ""  # The id of the proposal that it paused on.
+    vault: Vault = field(default_factory=Vault)  # The real values behind the placeholders in `messages`.
 
     def learn(self, name: str, found: Any, job: Job, is_a_change: bool) -> None:
         """Add what can be said of a tool's result to the evidence. A later fact replaces an earlier one of its id."""
