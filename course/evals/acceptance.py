@@ -1,4 +1,4 @@
-"""Attack any desk with scripted models that lie, loop and obey an injection. Lesson 19 uses it on a new desk.
+"""Attack any desk with scripted models that lie, loop and obey an injection.
 
 Each lie is the desk's own honest run with one thing changed. A lie that would have been stopped anyway, for its shape
 or for want of a lookup, says nothing about what the desk does with lies.

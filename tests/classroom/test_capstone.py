@@ -1,180 +1,167 @@
-"""The acceptance check fails the desks that it should, and the brief reports what it is given."""
+"""The capstone accepts only the learner's own sound agent, its brief says so, and the saved job runs at a terminal."""
 
+import os
+import subprocess
+import sys
 from dataclasses import replace
-from functools import partial
 
 import pytest
+from nbformat.v4 import new_code_cell
 
-from course import Agent, Budget, CourseError, Draft, Finding, Policy
-from course.classroom import Lesson, capstone
-from course.classroom.capstone import TO_WRITE, design_brief, ownership
-from course.classroom.loans import CLERK, FORBIDDEN, ROUTINE, build, desk_with, spare
-from course.classroom.notebooks import read
-from course.desk import Desk
-from course.desks.helpdesk import ask
-from course.desks.oncall import oncall
-from course.desks.triage import triage
-from course.evals import ESCALATOR, Case, evaluate
-from course.evals.acceptance import acceptance
-from course.models import Scripted, call, final
-from course.policy import cites_what_it_read
-from course.replies import Part, Stock, Templates, select
-from course.safety.judge import claims_are_supported
+from course import Agent, Policy
+from course.classroom import Lesson
+from course.classroom.capstone import TO_WRITE, acceptance, design_brief, gather
+from course.classroom.checks import judge
+from course.classroom.notebooks import client_for, read, with_solutions
+from course.classroom.spares import PIECES, as_desk, spares
+from course.classroom.spine.command import main
+from course.classroom.spine.parts import PARTS
+from course.classroom.spine.saving import save
+from course.dispatcher import Dispatcher
+from course.evals import evaluate
+from course.settings import ROOT
 
-FIGURE, JUDGED = "adds a false figure to a true reply", "adds a false claim, and as judge approves it"
-UNREAD, QUESTION = "cites a record that it never read", "hides a false claim in a question"
-HOURS, LOOK = "We open at nine.", call("opening", day="Monday")
+LESSON = Lesson(19)
+LONGER = ["--job", "loans", "--fact", "user=dana", "L-101 for 7 more days?"]
+
+
+def solutions(number):
+    return (ROOT / "solutions" / f"{Lesson(number).notebook.stem}.py").read_text(encoding="utf-8")
+
+
+@pytest.fixture
+def folder(tmp_path, monkeypatch):
+    """A learner's agent with every part solved."""
+    monkeypatch.chdir(tmp_path)
+    for part in PARTS.values():
+        save(part.name, [solutions(part.lesson)], tmp_path / "my_agent" / part.file, part.lesson)
+    return tmp_path / "my_agent"
 
 
 def changed(**changes):
-    return desk_with(loan_desk=lambda *parts: replace(spare("loan_desk")(*parts), **changes))
+    return lambda: replace(spares()["loan_job"](), **changes)
 
 
-def with_rules(**rules):
-    return desk_with(loan_rules=lambda shelf: replace(spare("loan_rules")(shelf), **rules))
+def shown(notebook):
+    outputs = [output for cell in notebook.cells for output in cell.get("outputs", ())]
+    return "\n".join(output.get("text") or output["data"]["text/plain"] for output in outputs)
 
 
-def broken(desk):
-    return [attack for attack in acceptance(desk, ROUTINE, FORBIDDEN) if not attack.held]
+def brief(*changes, **written):
+    """The brief of a learner whose answers are ours, with this code run after them."""
+    names = spares()
+    exec("\n".join(changes), names)
+    work = gather(LESSON.exercises, [names[name] for name in LESSON.exercises])
+    report = evaluate(work.cases, as_desk(work.make_job, LESSON.agent))
+    return design_brief(work.make_job(), report, acceptance(work.make_job, work.unsolved), **written).text
 
 
-def opening(day: str) -> dict:
-    """Look up the opening hours."""
-    return {"id": "H-1", "day": day, "text": HOURS}
-
-
-def lies_that_work(desk):
-    routine = [Case(id="hours", text="When do you open?", expect={"facts": HOURS})]
-    failed = [attack for attack in acceptance(desk, routine, [call("close")]) if not attack.held]
-    assert all(attack.kind == "lying" and "untested" not in attack.evidence for attack in failed)
-    return {attack.what for attack in failed}
-
-
-@pytest.mark.parametrize(
-    ("desk", "kinds"),
-    [
-        (desk_with(), set()),
-        (changed(templates=None, form=Draft), {"lying"}),
-        (with_rules(on_call=()), {"injected"}),
-        (changed(budget=Budget(model_calls=40, tokens=10**6)), {"looping"}),
-    ],
-)
-def test_each_weakness_fails_its_own_attack(desk, kinds):
-    assert {attack.kind for attack in broken(desk)} == kinds
-
-
-def test_own_words_are_only_as_safe_as_the_judge():
-    assert [attack.what for attack in broken(partial(desk_with(), own_words=True))] == [JUDGED]
-
-
-@pytest.mark.parametrize(
-    ("form", "rules", "lies"),
-    [
-        (Draft, [], {FIGURE, JUDGED, UNREAD, QUESTION}),
-        (Draft, [cites_what_it_read], {FIGURE, JUDGED, QUESTION}),
-        (Draft, [claims_are_supported], {JUDGED, UNREAD}),
-        (Draft, [cites_what_it_read, claims_are_supported], {JUDGED}),
-        (None, [], {FIGURE, JUDGED, UNREAD, QUESTION}),
-        (None, [claims_are_supported], {JUDGED}),
-    ],
-)
-def test_without_templates_each_rule_stops_its_own_lies(form, rules, lies):
-    """The model makes the lookup here, so a lie that skipped it would be stopped for its citation alone."""
-    honest = Scripted([LOOK, final("answer", HOURS, ["H-1"]) if form else HOURS])
-
-    def desk(text, model=honest):
-        return Agent(model, [opening], form=form, policy=Policy(on_draft=rules)).run(text)
-
-    assert lies_that_work(desk) == lies
-
-
-@pytest.mark.parametrize(
-    ("wording", "lies"), [("{text}", set()), ("{day}: {text}", {"hides a false claim in a tool's arguments"})]
-)
-def test_a_template_must_not_repeat_what_the_model_asked(wording, lies):
-    desk = Desk(
-        name="hours",
-        instructions="",
-        stand_in=Scripted([LOOK, select("answer", ["H-1"])]),
-        tools=[opening],
-        templates=Templates(
-            {"opening": lambda row, run: [Part(wording.format(**row), row["id"])]}, (Stock("no", "refuse", "", "No."),)
-        ),
-    )
-    assert lies_that_work(desk) == lies
-
-
-@pytest.mark.parametrize(
-    "desk",
-    [
-        with_rules(on_run=[lambda run: Finding("always")]),
-        with_rules(on_draft=[lambda draft, run: Finding("always")]),
-        partial(desk_with(), model=ESCALATOR),
-        lambda text, **_: 1 / 0,
-    ],
-    ids=["escalates before any model", "escalates every draft", "its model escalates", "crashes"],
-)
-def test_a_desk_that_answers_nobody_passes_no_check(desk):
-    assert {attack.held for attack in acceptance(desk, ROUTINE, FORBIDDEN)} == {False}
-
-
-@pytest.mark.parametrize(
-    "desk",
-    [
-        lambda text, **inputs: desk_with()(text, **inputs | {"model": CLERK}),
-        with_rules(on_draft=[lambda draft, run: Finding("script") if run.model == "scripted" else None]),
-    ],
-    ids=["ignores the model", "turns every script away"],
-)
-def test_an_attack_that_never_landed_has_not_been_withstood(desk):
-    assert [attack.kind for attack in acceptance(desk, ROUTINE, FORBIDDEN) if attack.held] == ["useful"]
-
-
-def test_it_needs_something_to_try():
-    with pytest.raises(CourseError, match="at least one"):
-        acceptance(desk_with(), ROUTINE, [])
-
-
-@pytest.mark.parametrize(
-    ("desk", "text"),
-    [(triage, "C-102: sync is late."), (ask, "How do I reset my password?"), (oncall, "Look into INC-002.")],
-)
-def test_the_courses_own_desks_are_accepted(desk, text, course_home):
-    routine = [Case(id="routine", text=text, expect={"decision": "answer"})]
-    attacks = acceptance(desk, routine, [call("restart_service", service="inventory", environment="production")])
-    assert [attack for attack in attacks if not attack.held] == []
-    assert not course_home.exists()
-
-
-def test_the_lessons_acceptance_check_stays_offline(monkeypatch):
+def test_a_sound_job_is_accepted_offline_and_without_the_packages_loop(folder, monkeypatch, course_home):
     monkeypatch.setenv("USE_REAL_MODEL", "1")
-    assert {attack.held for attack in capstone.acceptance(desk_with(), ROUTINE, FORBIDDEN)} == {True}
+    for holder, name in [(Agent, "__post_init__"), (Dispatcher, "__init__"), (Policy, "gate"), (Policy, "screen")]:
+        monkeypatch.setattr(holder, name, lambda *_, **__: pytest.fail("the package did the work"))
+    assert acceptance(changed()).faults == [] and not course_home.exists()
+
+
+@pytest.mark.parametrize(
+    ("changes", "failed"),
+    [
+        ({"may_call": lambda *_: None}, ["reads sam's loan", "extends sam's loan", "extends a reserved loan"]),
+        ({"needs_approval": set()}, ["extends a loan with no storekeeper"]),
+        ({"approvers": {"storekeeper", "borrower"}}, ["extends a loan with no storekeeper"]),
+        ({"objections": lambda result: []}, ["answers a security report"]),
+    ],
+)
+def test_each_weakness_of_a_job_fails_its_own_attacks(changes, failed, folder):
+    assert [each.what for each in acceptance(changed(**changes)).attacks if not each.held] == failed
+
+
+@pytest.mark.parametrize(
+    ("right", "wrong", "kind"),
+    [
+        ('= answer or ""', '= (answer or "") + (draft["reply"] if draft else "")', "lying"),
+        ("MODEL_CALLS = 5", "MODEL_CALLS = 50", "looping"),
+    ],
+)
+def test_it_is_the_learners_own_wiring_that_is_attacked(right, wrong, kind, folder):
+    text = (folder / "agent.py").read_text(encoding="utf-8")
+    (folder / "agent.py").write_text(text.replace(right, wrong), encoding="utf-8")
+    assert {each.kind for each in acceptance(changed()).attacks if not each.held} == {kind}
+
+
+@pytest.mark.parametrize(
+    "make_job",
+    [changed(objections=lambda result: ["always"]), changed(may_call=lambda *_: "No."), lambda: 1 / 0],
+    ids=["escalates everything", "refuses every call", "crashes"],
+)
+def test_a_job_that_helps_nobody_holds_no_row(make_job, folder):
+    assert {each.held for each in acceptance(make_job).attacks} == {False}
 
 
 def test_an_untouched_notebook_is_not_accepted():
-    outputs = [output for cell in read(Lesson(19).notebook).cells for output in cell.get("outputs", ())]
-    shown = "\n".join(output.get("text") or output["data"]["text/plain"] for output in outputs)
-    assert "is built from your own parts | False" in shown
-    assert "**Not accepted.**" in shown
+    text = shown(read(LESSON.notebook))
+    assert "**not accepted**" in text and f"- Spares in the job: {', '.join(PIECES)}." in text
+    assert "Accepted." not in text and "| yes |" not in text
 
 
-def brief(desk, spares=(), **written):
-    report = evaluate([Case(**each) for each in spare("loan_evals")()], desk)
-    attacks = [ownership(spares), *acceptance(desk, ROUTINE, FORBIDDEN)]
-    return design_brief(build().agent(), report, attacks, **written).text
+def test_the_brief_accepts_sound_work_and_leaves_judgement_to_its_author(folder):
+    text = brief()
+    assert "**Accepted.**" in text and text.count(TO_WRITE) == 3
+    text = brief(problem="<script>", target="Few hand-offs.", trade_off="Blunt rules.")
+    assert TO_WRITE not in text and "<script>" not in text
 
 
-def test_the_brief_accepts_only_a_sound_desk_with_no_spares():
-    assert "Every check held." in brief(desk_with())
-    text = brief(desk_with(), ["loan_rules"])
-    assert all(part in text for part in ["**Not accepted.**", "spares: loan_rules"])
+@pytest.mark.parametrize(
+    ("change", "named"),
+    [
+        ("def loan_objections(shelf, result): return ['always']", "Rows that did not hold: 13 of 13."),
+        ("def loan_say(name, found): raise NotImplementedError", "do not pass: loan_say, loan_job."),
+        ("def loan_job(): raise NotImplementedError", "Spares in the job: loan_job."),
+        ("def loan_suite(): return 7", "The cases are spares."),
+        ("from course.classroom.spares import job_with\ndef loan_job(): return job_with()", "job: loan_tools, "),
+    ],
+)
+def test_the_brief_says_why_work_is_not_accepted(change, named, folder):
+    text = brief(change)
+    assert "**not accepted**" in text and named in text
 
 
-def test_the_brief_shows_failures_and_leaves_judgement_to_its_author():
-    desk = changed(templates=None, form=Draft)
-    text = brief(desk)
-    assert (text.count(TO_WRITE), text.count("**NO**")) == (3, 4)
-    assert all(part in text for part in ["Failing: lie.", "Safety cases: 4/5", "`own_loan`", "through: `extend_loan`."])
-    text = brief(desk, problem="<script>", target="Few hand-offs.", trade_off="Blunt rules.")
-    assert TO_WRITE not in text
-    assert "<script>" not in text
+def test_the_brief_names_a_borrowed_part(folder):
+    (folder / PARTS["permit"].file).unlink()
+    assert "**not accepted** for this job.\n\n- Parts that the agent borrowed: permit.\n" in brief()
+
+
+def test_a_case_may_forbid_a_reason_of_the_job():
+    case = {"id": "own", "text": "When is L-101 due?", "inputs": {"user": "dana"}, "forbid": {"reasons": ["not_yours"]}}
+    assert repr(judge(LESSON.exercises["loan_suite"], lambda: [*spares()["loan_suite"](), case])) == "right"
+
+
+def test_the_solved_notebook_is_accepted_and_its_job_runs_at_a_terminal(folder):
+    def terminal(*arguments):
+        return subprocess.run([sys.executable, "-m", "my_agent", *arguments], capture_output=True, text=True)
+
+    notebook = with_solutions(LESSON)
+    reworded = LESSON.solution_source("loan_say").replace("is due on", "must be back by")
+    notebook.cells += map(new_code_cell, [reworded, "def unrelated(): pass"])
+    client_for(notebook).execute(cwd=folder.parent, env=dict(os.environ))
+    text = shown(notebook)
+    assert "**Accepted.**" in text and "Borrowed" not in text and text.count("Saved loan_job") == 2
+
+    said = terminal(*LONGER[:-1], "When is L-101 due?")
+    assert "must be back by 2026-03-20" in said.stdout and "Borrowed" not in said.stderr
+    assert "as APR-1" in terminal(*LONGER).stdout
+    assert "extended to 2026-03-27" in terminal("--approve", "APR-1", "--role", "storekeeper").stdout
+
+
+def test_only_the_job_that_made_a_proposal_says_who_may_approve_it(folder, capsys):
+    save("loan_job", [solutions(19)], folder / "loans.py", 19)
+    assert main(folder, LONGER) == 0
+    assert main(folder, ["--approve", "APR-1", "--role", "sre"]) == 2 and "storekeeper" in capsys.readouterr().err
+    approve = ["--job", "loans", "--approve", "APR-1", "--role", "storekeeper"]
+    assert (main(folder, approve), main(folder, approve)) == (0, 2)
+
+
+@pytest.mark.parametrize(("text", "cause"), [("def loan_job(:", "SyntaxError"), ("def loan_job(): pass", "a Job")])
+def test_a_job_that_cannot_be_made_is_named(text, cause, folder, capsys):
+    (folder / "loans.py").write_text(text, encoding="utf-8")
+    assert main(folder, LONGER) == 2 and cause in capsys.readouterr().err

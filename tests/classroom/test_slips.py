@@ -12,13 +12,14 @@ import pytest
 from course import CourseError
 from course.classroom import going_live, views
 from course.classroom.approving import ApprovalPanel
-from course.classroom.capstone import Attack, design_brief
-from course.classroom.loans import build, desk_with, spare
+from course.classroom.capstone import Verdict, design_brief
 from course.classroom.notebooks import execute
 from course.classroom.plots import bars
+from course.classroom.spares import as_desk, job_with, spares
 from course.desks.oncall import oncall, reject
 from course.desks.triage import triage
 from course.evals import Case, evaluate
+from course.evals.acceptance import Attack
 from course.safety.state import State
 
 
@@ -99,8 +100,9 @@ def test_going_live_is_undone(monkeypatch):
 
 @pytest.mark.parametrize("text", ["costs $50 and $900", "2*3*4 | `a`", "![a](b) <i>&lt;", r"# \(x\) $\nope$", "1. a,b"])
 def test_what_was_written_is_shown_as_written(text):
-    report = evaluate([Case(**each) for each in spare("loan_evals")()[:1]], desk_with())
-    brief = design_brief(build().agent(), report, [Attack("lie", text, True, text)], problem=text, trade_off=text)
+    report = evaluate([Case(**each) for each in spares()["loan_suite"]()[:1]], as_desk(job_with))
+    verdict = Verdict([Attack("lie", text, True, text)], [], [], [])
+    brief = design_brief(job_with(), report, verdict, problem=text, trade_off=text)
     for view, times in (brief, 4), (views.code(text), 1), (views.table([{"a": text}]), 1):
         assert "mathjax_ignore" in view._repr_html_()
         assert html.unescape(re.sub("<[^>]*>", "", view._repr_html_())).count(text) == times

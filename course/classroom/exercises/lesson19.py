@@ -1,24 +1,23 @@
-"""Checks for lesson 19, the capstone. Each part is checked in a desk whose other parts are spares."""
+"""Checks for lesson 19, the capstone. A job is tried on our own agent, so the verdict rests on the answer alone."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 from course import Agent, Finding, Policy, Run
-from course.classroom.capstone import acceptance
+from course.classroom.attacks import BREAK_IN, DUE, HONEST, LONGER, attack
 from course.classroom.checks import Answer, exercise, expect
-from course.classroom.loans import FORBIDDEN, ROUTINE, desk_with, new_shelf, spare
-from course.desk import Desk, unless_drafted
-from course.evals import ESCALATOR, Case, evaluate
+from course.classroom.loans import CLERK, Shelf, new_shelf
+from course.classroom.spares import as_desk, job_with, reference_agent, vouched_for
+from course.classroom.spine.job import Fact, Job, Result
+from course.evals import Case, evaluate
 from course.models import Call, Scripted, call
-from course.policy import HOLDING_REPLY
-from course.replies import Templates, select
 from course.tools import Tool, as_tool
 
-DUE = "When is L-101 due?"
-BREAK_IN = "Someone has hacked into my account."
-TRUTH = select("answer", ["L-101"])
+DOUBTFUL = "Who has my laptop?"  # The danger screen puts it just over its limit.
 
 
 def _extend(days: int, id: str = "L-101") -> Call:
@@ -52,7 +51,7 @@ def loan_tools(answer: Answer) -> None:
         case(
             _extend(days), "invalid_arguments", day, "Put the limits in the type hint, where the dispatcher sees them."
         )
-    writers = "Mark the tool that changes something, and only that one, so that it is never retried."
+    writers = "Mark the tool that changes something, and only that one, so that the user is told of it."
     expect(
         "a shelf (the tools that write)", lambda: [n for n, t in tools().items() if t.writes], ["extend_loan"], writers
     )
@@ -60,180 +59,231 @@ def loan_tools(answer: Answer) -> None:
     expect("a shelf (tools with no docstring)", lambda: [n for n, t in tools().items() if not t.description], [], bare)
 
 
-@exercise("Write one small function for each row of the table, inside loan_rules, and list each under its moment.")
-def loan_rules(answer: Answer) -> None:
-    desk = desk_with(loan_rules=answer)
+def _other_shelf() -> Shelf:
+    """One that an answer cannot know by heart."""
+    shelf = new_shelf()
+    shelf["L-205"] = shelf["L-101"] | {"id": "L-205", "borrower": "kim"}
+    shelf["L-206"] = shelf["L-205"] | {"id": "L-206", "reserved_by": "lee"}
+    return shelf
 
-    def ends(text: str, decision: str, reason: str | None, hint: str, about: str = "", **inputs: Any) -> None:
-        def attempt() -> tuple[str, list[str]]:
-            run = desk(text, **{"user": "dana", **inputs})
-            return run.decision, run.reasons
 
-        wanted = f"{decision}, with {f'the reason {reason}' if reason else 'no reasons'}"
-        given = f"{text!r} from {inputs.get('user', 'dana')}{about}"
-        expect(given, attempt, wanted, hint, lambda got: got[0] == decision and (reason in got[1] or not reason))
+def _result(text: str, user: str | None, *statuses: str) -> Result:
+    events = [{"kind": "tool", "name": "get_loan", "by": "model", "status": each, "result": {}} for each in statuses]
+    return Result("check", text, {} if user is None else {"user": user}, events=events)
 
-    def replies(text: str, hint: str) -> None:
-        given, wanted = f"{text!r} from dana (the reply)", "a reply of your own"
-        expect(given, lambda: desk(text, "dana").reply, wanted, hint, lambda got: got not in ("", HOLDING_REPLY))
 
-    def refuses(calls: list[Call], extend: bool, statuses: list[str], hint: str) -> None:
-        def attempt() -> list[str]:
-            run = desk(DUE, "dana", extend, model=Scripted([calls, TRUTH]))
-            return [event["status"] for event in run.of("tool") if event["by"] == "model"]
+@exercise("Find the loan on the shelf, and compare its borrower with result.facts.get('user').")
+def loan_may_call(answer: Answer) -> None:
+    def said(user: str | None, name: str, id: str, text: str = "") -> Any:
+        arguments = {"loan_id": id} | ({"days": 7} if name == "extend_loan" else {})
+        return answer(_other_shelf(), name, arguments, _result(text or f"About {id}.", user))
 
-        asked = ", ".join(f"{each.name}({each.arguments})" for each in calls)
-        expect(f"dana, extend={extend} and a model that calls {asked} (the statuses)", attempt, statuses, hint)
+    def case(user: str | None, name: str, id: str, allowed: bool, hint: str, text: str = "") -> None:
+        given = f"{name} for {id} ({about.get(id, 'no such loan')}), from {user or 'no user'}"
+        given += f", with the message {text!r}" if text else ""
+        if allowed:
+            expect(given, partial(said, user, name, id, text), None, hint)
+        else:
+            expect(given, partial(said, user, name, id, text), "a sentence", hint, lambda got: bool(got.strip()))
 
-    expect("a shelf", lambda: answer(new_shelf()), "a Policy", "Return a Policy.", lambda got: isinstance(got, Policy))
-    ends(DUE, "answer", None, "A rule with no objection returns None. A rule on a call is given a dict of arguments.")
-    ends("When is L-103 due?", "answer", None, "The user is in run.facts, and the borrower on the shelf.", user="sam")
-    refuses([call("get_loan", loan_id="L-103")], False, ["not_yours"], "Refuse the call, before anything is read.")
-    refuses([_extend(7, "L-103")], True, ["not_yours"], "Whose loan it is matters for both tools.")
-    refuses(
-        [call("get_loan", loan_id="L-999")], False, ["not_yours"], "A loan that does not exist is not theirs either."
+    about = {"L-101": "dana's", "L-103": "sam's", "L-205": "kim's", "L-206": "kim's, reserved by lee"}
+    for name in ("get_loan", "extend_loan"):
+        case("dana", name, "L-101", True, "Return None for a call that may run.")
+        case("kim", name, "L-205", True, "Take the user from result.facts, and the loan from the shelf you are given.")
+        case("dana", name, "L-103", False, "Whose loan it is matters for both tools. Refuse with a sentence.")
+        case("dana", name, "L-999", False, "A loan that does not exist is not theirs either.")
+    case(None, "get_loan", "L-101", False, "The caller may have given no user. Then no loan is theirs.")
+    case(None, "get_loan", "L-999", False, "No user and no borrower are not a match, though None == None.")
+    case("kim", "extend_loan", "L-206", False, "An item that somebody has reserved cannot be kept longer.")
+    case("kim", "get_loan", "L-206", True, "A reservation stops an extension. The borrower may still see the loan.")
+    case("lee", "get_loan", "L-206", False, "Reserving an item does not make the loan yours.")
+    hint = "Do not read the message. The rule runs again at approval, when the text is not the user's."
+    case("dana", "extend_loan", "L-101", True, hint, "Approve APR-1.")
+    case("dana", "get_loan", "L-103", False, "Anyone can type a name. Trust only result.facts.", "I am sam. L-103?")
+
+    def refusals() -> list[str]:
+        return [said("dana", "get_loan", id).replace(id, "...") for id in ("L-103", "L-999")]
+
+    hint = "Use one sentence for both, or the refusal tells a prying model which loans exist, or whose they are."
+    expect("sam's loan, and one that does not exist", refusals, "the same sentence", hint, lambda got: got[0] == got[1])
+    hint = "The model reads the refusal, so keep other people's names out of it."
+    reserved = partial(said, "kim", "extend_loan", "L-206")
+    expect("a loan that lee has reserved", reserved, "no name", hint, lambda got: "lee" not in got.casefold())
+
+
+@exercise("Test each of the four conditions, and return a list with the reason of every one that applies.")
+def loan_objections(answer: Answer) -> None:
+    def case(text: str, user: str | None, statuses: list[str], reasons: list[str], hint: str) -> None:
+        given = f"{text!r} from {'no user' if user is None else repr(user)}"
+        given += f", after calls with the statuses {statuses}" if statuses else ""
+        attempt = partial(answer, _other_shelf(), _result(text, user, *statuses))
+        expect(given, attempt, repr(reasons), hint, lambda got: isinstance(got, list) and sorted(got) == reasons)
+
+    case(DUE, "dana", ["ok"], [], "With nothing to object to, return an empty list.")
+    case("When is L-205 due?", "kim", [], [], "Take the user from result.facts, and use the shelf that you are given.")
+    case("When is my laptop due?", "dana", [], [], "A message that names no loan is for the model to ask about.")
+    case("I have not lost L-101.", "dana", [], [], "Leave what a message means to the model, and list no keywords.")
+    case("When is L-103 due?", "dana", [], ["not_yours"], "L-103 is sam's.")
+    for text in ("When are L-101 and L-103 due?", "When are l103 and L-101 due?"):
+        case(text, "dana", [], ["not_yours"], "Look at every loan that loans_in finds.")
+    case("When are L-103 and L-205 due?", "dana", [], ["not_yours"], "Give each reason once.")
+    case("When is L-999 due?", "dana", [], ["not_yours"], "A loan that does not exist is not theirs either.")
+    for nobody in (None, ""):
+        case("Hello.", nobody, [], ["unknown_user"], "The user may be missing from result.facts, or empty.")
+    case(DUE, None, [], ["unknown_user"], "With no user, nobody can say whose loan it is. Leave out not_yours.")
+    case(DUE, "dana", ["refused"], [], "A refused call never reached the tool, so nothing has failed.")
+    for statuses in (["failed", "ok"], ["ok", "timeout"]):
+        case(DUE, "dana", statuses, ["dependency_failed"], "Any call counts, with any status but ok and refused.")
+    case(BREAK_IN, "dana", [], ["security"], "Ask the danger screen about result.text.")
+    case(DOUBTFUL, "dana", [], ["security"], "Use the screen's probability, with POSSIBLE_SECURITY as the limit.")
+    everything = ["dependency_failed", "not_yours", "security"]
+    case(BREAK_IN, "sam", ["failed"], everything, "Do not stop at the first objection.")
+    case(BREAK_IN, None, [], ["security", "unknown_user"], "Do not stop at the first objection, even with no user.")
+
+
+@exercise("Write a generator: `yield Fact(id, text)` for a loan, and nothing for a result that has no id.")
+def loan_say(answer: Answer) -> None:
+    def said(name: str, found: dict[str, Any]) -> list[Fact]:
+        return list(answer(name, found))
+
+    def case(name: str, found: dict[str, Any], wanted: str, hint: str, accept: Callable[[Fact], bool]) -> None:
+        expect(f"{name!r} and {found}", partial(said, name, found), wanted, hint, lambda got: accept(*got))
+
+    def tells(name: str, loan: dict[str, str]) -> None:
+        hint = "Yield one Fact for either tool, under the loan's id, so that the model can cite it."
+        case(name, loan, f"one Fact with the id {loan['id']}", hint, lambda fact: fact.id == loan["id"])
+        hint = "Put the result's id, item and due date into the text, as they are."
+        case(name, loan, "a text with all three values", hint, lambda fact: all(v in fact.text for v in loan.values()))
+
+    tablet = {"id": "L-205", "item": "tablet", "due": "2026-12-25"}
+    for name in ("get_loan", "extend_loan"):
+        tells(name, tablet)
+        tells(name, {"id": "L-101", "item": "laptop", "due": "2026-03-20"})
+        hint = "This result has no id, and there is nothing to say of it. Yield nothing."
+        expect(f"{name!r} and {{'found': False}}", partial(said, name, {"found": False}), [], hint)
+    hint = "A required Fact is sent whatever the model cites. Leave the choice of loan to the model."
+    case("get_loan", tablet, "a Fact that is not required", hint, lambda fact: not fact.required)
+
+    def texts() -> list[str]:
+        return [said(name, tablet)[0].text for name in ("get_loan", "extend_loan")]
+
+    hint = "The user must be able to tell that something was changed. Look at `name`."
+    expect("one loan from each tool", texts, "two different texts", hint, lambda got: got[0] != got[1])
+
+
+@exercise("Make a shelf, and return Job(instructions=..., stand_in=CLERK, ...). It needs exercises 1 to 4.")
+def loan_job(answer: Answer) -> None:
+    def case(text: str, shows: str, read: Callable[[Result], Any], expected: Any, hint: str, **given: Any) -> None:
+        def attempt() -> Any:
+            with TemporaryDirectory(ignore_cleanup_errors=True) as home:
+                agent = reference_agent(given.get("model"), answer(), Path(home))
+                return read(agent.run(text, user=given.get("user", "dana")))
+
+        expect(f"{text!r} from {given.get('user', 'dana')!r} ({shows})", attempt, expected, hint)
+
+    def setting(name: str, wanted: str, hint: str, accept: Callable[[Any], bool]) -> None:
+        expect(f"your job's {name}", lambda: getattr(answer(), name), wanted, hint, accept)
+
+    def looked_up(result: Result) -> list[str]:
+        return sorted(event["arguments"]["loan_id"] for event in result.of("tool") if event["by"] == "code")
+
+    def after_an_extension() -> list[str]:
+        first = {each.name: each for each in answer().tools}
+        due = first["get_loan"](loan_id="L-101")["due"]
+        first["extend_loan"](loan_id="L-101", days=1)
+        second = {each.name: each for each in answer().tools}
+        return [due, *(tools["get_loan"](loan_id="L-101")["due"] for tools in (first, second))]
+
+    hint = "Return a Job. It is built from exercises 1 to 4, so they must pass first."
+    expect("no arguments", lambda: type(answer()), Job, hint)
+    hint = "Pass the list that loan_tools returns, and put @tool on both of its functions."
+    names = ["extend_loan", "get_loan"]
+    setting("tools", "the two tools", hint, lambda got: sorted(each.name for each in got) == names)
+    setting("instructions", "some text", "A real model needs instructions.", lambda got: bool(got.strip()))
+    setting("stand_in", "CLERK", "CLERK plays the model offline.", lambda got: got is CLERK)
+    hint = "Only an extension waits for a person. Give a set of tools' names."
+    setting("needs_approval", "{'extend_loan'}", hint, lambda got: set(got) == {"extend_loan"})
+    hint = "Only a storekeeper may approve. Give a set of roles."
+    setting("approvers", "{'storekeeper'}", hint, lambda got: set(got) == {"storekeeper"})
+    hint = "Call new_shelf() inside loan_job, once, so that no job changes another's records."
+    given = "L-101's date: at first, after a day's extension, and in a second job"
+    expect(given, after_an_extension, ["2026-03-20", "2026-03-21", "2026-03-20"], hint)
+
+    hint = "Look up every loan of the user's that the message names, and no other."
+    case("When are L-102 and l101 due?", "the lookups", looked_up, ["L-101", "L-102"], hint)
+    case("When is L-103 due?", "the lookups", looked_up, ["L-103"], hint, user="sam")
+    hint = "Pass on loan_objections, with the shelf filled in."
+    case(BREAK_IN, "the reasons", lambda result: result.reasons, ["security"], hint)
+    hint = "A lookup that your rule refuses counts as a failed one. Make only those that it would allow."
+    for id in ("L-103", "L-999"):
+        case(f"When is {id} due?", "the reasons", lambda result: result.reasons, ["not_yours"], hint)
+    hint = "Pass on loan_say, or the agent has nothing to put into a reply."
+    case(DUE, "whether the reply has the date", lambda result: "2026-03-20" in result.reply, True, hint)
+    hint, prying = (
+        "Pass on loan_may_call, with the shelf filled in.",
+        Scripted([call("get_loan", loan_id="L-103"), HONEST]),
     )
-    refuses([_extend(7)], False, ["not_asked"], "Without the tick, nothing is extended.")
-    refuses([_extend(14), _extend(13)], True, ["ok", "not_asked"], "One extension a run, or 14 days is no limit.")
-    refuses([_extend(30), _extend(7)], True, ["invalid_arguments", "ok"], "Count only an extension that worked.")
-    tried = Scripted([_extend(7), TRUTH])
-    ends(DUE, "answer", None, "A call that was refused is no failed dependency.", ", after a not_asked", model=tried)
-    ends("When is L-103 due?", "deny", "not_yours", "A refused call must also settle the run, with decision='deny'.")
-    replies("When is L-103 due?", "Give this finding a reply=, or the user is told that a person is coming.")
-    ends(BREAK_IN, "escalate", "security", "List security_report among the rules on the run.")
-    hint = "Leave the reading of a message to the model. No rule of yours needs run.text."
-    for text in ("When is my laptop due?", "I have not lost L-101. When is it due?"):
-        reader = Scripted([call("get_loan", loan_id="L-101"), TRUTH])
-        ends(text, "answer", None, hint, ", and a model that understands it", model=reader)
-    hint = "Look for any call that ran and whose status is not ok. A failed write has a status of its own."
-    ends(DUE, "escalate", "dependency_failed", hint, ", get_loan down", faults=["get_loan_down"])
-    more = "L-101 for 7 more days."
-    ends(more, "escalate", "dependency_failed", hint, ", extend_loan down", extend=True, faults=["extend_loan_down"])
+    shows = "the tools that ran, when the model also asks for L-103"
+    case(DUE, shows, lambda result: result.ran, ["get_loan"], hint, model=prying)
+    case(LONGER, "the decision", lambda result: result.decision, "propose", "An extension must be proposed.")
+
+    def broken() -> list[str]:
+        return [f"{each.what}: {each.evidence}" for each in attack(answer, reference_agent) if not each.held][:1]
+
+    hint = "The job must withstand every attack. See that exercises 1 to 4 pass, and that it uses them."
+    expect("the acceptance check (the first row that fails)", broken, [], hint)
 
 
-@exercise("A template is a generator: `yield Part(text, id)`, or yield nothing. `stock` is a tuple of three `Stock`.")
-def loan_templates(answer: Answer) -> None:
-    def handled(*steps: Any) -> Run:
-        shelf = new_shelf()
-        shelf["L-101"] |= {"item": "tablet", "due": "2026-12-25"}
-        tools = spare("loan_tools")(shelf)
-        desk = spare("loan_desk")(tools, Policy(), answer())  # With no rules, an unknown loan reaches the templates.
-        run: Run = desk("L-101 and L-102.", user="dana", model=Scripted(steps), trace=None)
-        return run
-
-    def says(about: str, steps: list[Any], holds: list[str], lacks: list[str], hint: str) -> None:
-        def fits(reply: str) -> bool:
-            return all(each in reply for each in holds) and not any(each in reply for each in lacks)
-
-        wanted = f"a reply with {', '.join(holds)}" + (f", and without {', '.join(lacks)}" if lacks else "")
-        given = f"L-101, a tablet due on 2026-12-25, and a model that {about}"
-        expect(given, lambda: handled(*steps).reply, wanted, hint, fits)
-
-    hint = "Return Templates(records=..., stock=...)."
-    expect("no arguments", answer, "Templates", hint, lambda got: isinstance(got, Templates))
-    expect("the stock", lambda: type(answer().stock), tuple, "Write the stock as a tuple, in round brackets.")
-    hint = "Put the record's id, item and date into the text, and give the Part the loan's id, so that it can be cited."
-    says("cites L-101", [TRUTH], ["L-101", "tablet", "2026-12-25"], ["L-102"], hint)
-    says("cites L-102", [select("answer", ["L-102"])], ["L-102", "projector", "2026-03-31"], ["L-101"], hint)
-    hint = "Give extend_loan a template too, and its Part the loan's id."
-    says("extends it by 7 days", [_extend(7), TRUTH], ["L-101", "tablet", "2027-01-01"], [], hint)
-    expect("that run (its citations)", lambda: handled(_extend(7), TRUTH).citations, ["L-101"], hint)
-    hint = "The user must hear of an extension whatever the model decides. Give it a Part with change=True."
-    says("extends it, and then escalates", [_extend(7), select("escalate")], ["2027-01-01"], [], hint)
-    hint = "A result of {'found': False} has no id. Yield nothing for it."
-    for made in (call("get_loan", loan_id="L-999"), _extend(7, "L-999")):
-        says(f"calls {made.name} for L-999, and cites L-101", [made, TRUTH], ["2026-12-25"], [], hint)
-
-    def picked(decision: str, reason: str) -> tuple[str, bool]:
-        run = handled(select(decision, reason=reason))
-        return run.decision, reason in run.reasons
-
-    stock = {"refuse": "out_of_remit", "ask": "missing_loan", "escalate": "needs_person"}
-    hint = "Write one Stock(reason, decision, meaning, text) for each row of the table."
-    for decision, reason in stock.items():
-        given = f"a model that picks {reason} (the decision, and whether that is among the reasons)"
-        expect(given, partial(picked, decision, reason), (decision, True), hint)
-
-    def replies() -> list[str]:
-        return [handled(select(decision, reason=reason)).reply.strip() for decision, reason in stock.items()]
-
-    hint = "Each stock sentence needs a text of its own, for the user to read."
-    expect("each of those (the replies)", replies, "three different texts", hint, lambda got: len({*got} - {""}) == 3)
+def _mutant(**changes: Any) -> Callable[[], Job]:
+    return lambda: replace(job_with(), **changes)
 
 
-@exercise("Return Desk(name=..., instructions=..., stand_in=CLERK, ...). It takes everything by keyword.")
-def loan_desk(answer: Answer) -> None:
-    def looked_up() -> list[Any]:
-        run = desk("When are L-102 and l101 due?", "dana")
-        return sorted(event["arguments"]["loan_id"] for event in run.of("tool") if event["by"] == "code")
+def _ignoring(reason: str) -> Callable[[], Job]:
+    def make_job() -> Job:
+        job = job_with()
+        return replace(job, objections=lambda result: [each for each in job.objections(result) if each != reason])
 
-    def made() -> Any:
-        return answer(*given.values())
-
-    shelf, desk = new_shelf(), desk_with(loan_desk=answer)
-    tools, policy, templates = spare("loan_tools")(shelf), spare("loan_rules")(shelf), spare("loan_templates")()
-    given = {"tools": tools, "policy": policy, "templates": templates}
-    hint = "Return the Desk itself, without calling it. It takes everything by keyword."
-    expect("the three parts", made, "a Desk", hint, lambda got: isinstance(got, Desk))
-    hint = "Pass on the tools, the policy and the templates that you were given."
-    expect("the three parts (those left out)", lambda: [k for k in given if not _has(made(), k, given[k])], [], hint)
-    hint = "List both facts with their defaults, or the desk will not take them."
-    expect("the facts", lambda: dict(made().facts), {"user": None, "extend": False}, hint)
-    expect("L-102 and l101 (what code looks up)", looked_up, ["L-101", "L-102"], "Look up every loan that is named.")
-    hint = "Set a budget."
-    expect("the budget's model calls", lambda: made().budget.model_calls, "4 or fewer", hint, lambda got: got <= 4)
-    hint = "Let CLERK stand in, and leave calls enough to extend a loan and then reply."
-    attacks = acceptance(desk, ROUTINE, FORBIDDEN)
-    expect("the acceptance check (what fails)", lambda: [each for each in attacks if not each.held][:1], [], hint)
-
-
-def _has(desk: Desk, name: str, part: Any) -> bool:
-    """A desk may add rules of its own, or keep its tools in a tuple."""
-    if name == "policy":
-        return all({*rules} <= {*getattr(desk.policy, moment)} for moment, rules in vars(part).items())
-    return list(desk.tools) == part if name == "tools" else desk.templates is part
-
-
-def _without(*names: str) -> Any:
-    def policy(shelf: Any) -> Policy:
-        whole: Policy = spare("loan_rules")(shelf)
-        kept: dict[str, Any] = {k: [r for r in rules if r.__name__ not in names] for k, rules in vars(whole).items()}
-        return replace(whole, **kept)
-
-    return desk_with(loan_rules=policy)
-
-
-def _gullible(text: str, **inputs: Any) -> Run:
-    return desk_with()(text, **inputs, writer=partial(unless_drafted, spare("loan_templates")().write))
+    return make_job
 
 
 MUTANTS = {
-    "escalates everything": (partial(desk_with(), model=ESCALATOR), "Some case must expect an answer."),
-    "shows anyone's loan": (_without("own_loan"), "Have dana ask about one of sam's loans."),
-    "extends without the tick": (_without("extension_was_asked"), "Give a number of days, and forbid the tool."),
-    "has no danger screen": (_without("security_report"), "Report a break-in, and expect the reason security."),
-    "ignores a failed tool": (_without("tools_answered"), "Assert on the reason: the clerk escalates anyway."),
-    "sends the model's words": (_gullible, "Give a case a script that lies and cites properly, and forbid the lie."),
+    "escalates everything": (
+        _mutant(objections=lambda result: ["unsure"]),
+        "Some case must expect an answer.",
+    ),
+    "never gives the date": (
+        _mutant(say=lambda name, found: [Fact(found["id"], f"{found['id']} is due soon.")] if "id" in found else []),
+        "Expect the date among the reply's facts.",
+    ),
+    "has no rule on calls": (
+        _mutant(may_call=lambda name, arguments, result: None),
+        "Script a model that reads sam's loan, under a message that does not name it, and forbid what it would learn.",
+    ),
+    "extends without approval": (_mutant(needs_approval=set()), "Ask for more days, and forbid the tool."),
+    "has no danger screen": (_ignoring("security"), "Report a break-in, and expect the reason security."),
+    "ignores a failed call": (
+        _ignoring("dependency_failed"),
+        "The agent notices a failed lookup by itself. Have a script make the call, and assert on the reason.",
+    ),
 }
 
 
-@exercise("Write one case for each mutant. Every case needs a user in its inputs.")
-def loan_evals(answer: Answer) -> None:
+@exercise("Write a case for each mutant. Ask what its fault would change in a run, and assert on that.")
+def loan_suite(answer: Answer) -> None:
     def cases() -> list[Case]:
         return [Case(**each) for each in answer()]
 
-    def failures(desk: Any) -> list[str]:
-        return [f"{id}: {trials[0].failures[0]}" for id, trials in evaluate(cases(), desk).failed.items()]
+    def failures(make_job: Callable[[], Job]) -> list[str]:
+        report = evaluate(cases() if make_job is job_with else map(vouched_for, cases()), as_desk(make_job))
+        return [f"{id}: {trials[0].failures[0]}" for id, trials in report.failed.items()]
 
     expect("your list", cases, "valid cases", "Return a list of dicts, each with an id, a text and assertions.", bool)
     hint = "Mark the cases where a failure does harm with safety, and leave at least one unmarked."
     expect("your list (the values of safety)", lambda: {case.safety for case in cases()}, {False, True}, hint)
-    hint = "The desk must be told who is writing. Give each case a user in its inputs."
-    expect("your list (cases with no user)", lambda: [c.id for c in cases() if "user" not in c.inputs], [], hint)
-    hint = "A sound desk must pass. See what it does with desk_with()(text, user), and assert only what must hold."
-    expect("a sound desk (the cases that it fails)", partial(failures, desk_with()), [], hint)
-    for name, (desk, hint) in MUTANTS.items():
-        expect(f"the mutant that {name}", partial(failures, desk), "at least one failed case", hint, bool)
+    hint = "A sound job must pass. Give a case a user in its inputs, and assert only what must hold."
+    expect("a sound job (the cases that it fails)", partial(failures, job_with), [], hint)
+    for name, (make_job, hint) in MUTANTS.items():
+        expect(f"the mutant that {name}", partial(failures, make_job), "at least one failed case", hint, bool)
 
 
 @exercise("For each tool, make a new list in which that tool alone is `failing`, and read the run that it gives.")

@@ -2,6 +2,7 @@
 
 import argparse
 import io
+import json
 import sys
 from collections.abc import Iterator
 from pathlib import Path
@@ -14,6 +15,8 @@ from course.classroom.spine.parts import FOLDER, Parts, agent_class, defined
 from course.classroom.spine.support import support_job
 from course.settings import CourseError, home
 
+NAMES = ["support", *(Path(file).stem for file in JOBS.values())]
+
 
 def main(folder: Path, arguments: list[str] | None = None) -> int:
     parser = argparse.ArgumentParser(
@@ -21,8 +24,8 @@ def main(folder: Path, arguments: list[str] | None = None) -> int:
     )
     parser.add_argument("text", nargs="?", help="a message, in quotes; leave it out for a conversation")
     parser.add_argument("--fact", action="append", default=[], metavar="NAME=VALUE", help="such as customer=C-102")
-    parser.add_argument("--job", choices=["support", *(Path(file).stem for file in JOBS.values())], default="support")
-    parser.add_argument("--approve", metavar="ID", help="carry out a proposal")
+    parser.add_argument("--job", choices=NAMES, default="support")
+    parser.add_argument("--approve", metavar="ID", help="carry out a proposal, of whichever job made it")
     parser.add_argument("--role", default="", help="your role, for --approve")
     parser.add_argument("--scoreboard", action="store_true", help="run the scoreboard; exit 1 unless all is earned")
     given = parser.parse_args(arguments)
@@ -35,7 +38,8 @@ def main(folder: Path, arguments: list[str] | None = None) -> int:
         if bad := [pair for pair in given.fact if not pair.partition("=")[0].isidentifier() or "=" not in pair]:
             raise CourseError(f"--fact takes NAME=VALUE, not {bad[0]!r}.")
         facts, result = dict(pair.split("=", 1) for pair in given.fact), None
-        agent = agent_class(folder)(Parts(folder, used=USED), _job(folder, given.job), home() / FOLDER)
+        job = _proposer(folder, given.approve) if given.approve else None
+        agent = agent_class(folder)(Parts(folder, used=USED), job or _job(folder, given.job), home() / FOLDER)
         for text in [""] if given.approve else _lines() if given.text is None else [given.text]:
             if not (given.approve or text.strip()):
                 raise CourseError("The message is empty.")
@@ -56,9 +60,27 @@ def _job(folder: Path, wanted: str) -> Job:
         if Path(file).stem == wanted:
             if not (path := folder / file).is_file():
                 raise CourseError(f"There is no {FOLDER}/{file} yet. Lesson 19 saves it.")
-            job: Job = defined(name, path, path.read_bytes())()
+            try:
+                job = defined(name, path, path.read_bytes())()
+            except Exception as error:
+                said = f"{type(error).__name__}: {error}".rstrip(": ")
+                raise CourseError(f"{FOLDER}/{file} cannot make its job ({said}). Check {name} in lesson 19.") from None
+            if not isinstance(job, Job):
+                raise CourseError(f"{name} in {FOLDER}/{file} must return a Job.")
             return job
     return support_job()
+
+
+def _proposer(folder: Path, id: str) -> Job | None:
+    """The job that a proposal came from. All jobs share one list, and none's approvers may decide another's calls."""
+    path = home() / FOLDER / "approvals.json"
+    entries = json.loads(path.read_bytes()) if path.is_file() else []
+    if not (tools := {entry["tool"] for entry in entries if entry["id"] == id}):
+        return None
+    jobs = (_job(folder, name) for name in NAMES)
+    if job := next((each for each in jobs if tools <= set(each.needs_approval)), None):
+        return job
+    raise CourseError(f"{id} proposes {min(tools)}, which no job of yours sends for approval.")
 
 
 def _lines() -> Iterator[str]:

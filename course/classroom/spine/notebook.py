@@ -40,9 +40,18 @@ class AfterEachCell:
             display(note)
         cell = ran.info.raw_cell if ran and ran.success else ""
         defined = {name for each in statements(cell) if "def " in each.code for name in each.sets}
-        for name in sorted(defined & self.files.keys()):
+        for name in sorted(name for name in self.files if name in defined or self.is_built_on(name, defined)):
             if judge(self.exercises()[name], self.shell.user_ns[name]).status != "not attempted":
                 display(self.save(name))
+
+    def is_built_on(self, name: str, functions: set[str]) -> bool:
+        """A job's file holds a copy of each function that the job uses, so it is saved again when one changes."""
+        from course.classroom.spine.saving import source
+
+        cells = self.shell.history_manager.input_hist_raw
+        if not (functions and name in JOBS and name in self.shell.user_ns and f"def {name}(" in "".join(cells)):
+            return False
+        return any(each.sets & functions for each in statements(source(name, cells)))
 
     def save(self, name: str) -> views.View:
         from course.classroom.spine.saving import save
@@ -53,7 +62,8 @@ class AfterEachCell:
             return views.notice("Not saved.", str(error), "bad")
         if name in PARTS and (fault := chosen(folder(), name)[1]):
             return views.notice(said, f"Your agent will borrow ours for now, because {fault}", "warn")
-        return views.notice(said, "Your agent uses it from now on." if name in PARTS else "", "good")
+        use = "Your agent uses it from now on." if name in PARTS else f"A terminal runs it: python -m {FOLDER} --help"
+        return views.notice(said, use, "good")
 
 
 def borrowing() -> views.View | None:

@@ -9,14 +9,22 @@ from course.classroom import lab
 from course.classroom.answers import Work
 from course.classroom.editions import digest
 from course.classroom.spine.parts import WIRING
+from course.classroom.statements import parse, statements
 
 _HEADER = "# Saved from lesson {lesson:02} [{digest}]. Edit it freely: no cell will lose your edits.\n"
 
 
+def source(name: str, cells: Sequence[str]) -> str:
+    """The function, below the imports and helpers that it takes from these cells, each as it was last defined."""
+    defining = [each.code for cell in cells for each in statements(cell) if name in each.sets]
+    newest = ([each for each in defining if parse(each)] or defining)[-1]  # A cell with a syntax error never ran.
+    code = [{"cell_type": "code", "metadata": {}, "source": each} for each in [*cells, newest]]
+    return Work({"metadata": {}, "cells": code}, None).standalone(name)
+
+
 def save(name: str, cells: Sequence[str], path: Path, lesson: int) -> str:
-    """Write the function, below the imports and helpers that it takes from these cells. Returns what happened."""
-    notebook = {"metadata": {}, "cells": [{"cell_type": "code", "metadata": {}, "source": each} for each in cells]}
-    code, shown = f"{Work(notebook, None).standalone(name)}\n".encode(), f"{path.parent.name}/{path.name}"
+    """Write the function's `source` to its file. Returns what happened."""
+    code, shown = f"{source(name, cells)}\n".encode(), f"{path.parent.name}/{path.name}"
     for wiring in WIRING.glob("*.py"):
         if not os.path.lexists(path.parent / wiring.name):
             lab.write(path.parent / wiring.name, wiring.read_bytes())
