@@ -4,6 +4,7 @@ import os
 import runpy
 import subprocess
 import sys
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -15,6 +16,7 @@ from course.classroom.spine.job import Fact, Job
 from course.classroom.spine.parts import PARTS, Parts, agent_class, chosen
 from course.classroom.spine.saving import save
 from course.classroom.spine.scoreboard import attempt, scores
+from course.classroom.spine.support import support_job
 from course.classroom.spine.trials import LATE, TRIALS
 from course.dispatcher import Dispatcher
 from course.evals import Case, evaluate
@@ -190,3 +192,12 @@ def test_rules_and_tools_get_real_addresses_and_the_model_and_the_trace_get_none
     assert result.reply == "Sent to bob@example.com." if sent else result.reasons == ["not_the_owner"]
     seen = f"{result.messages} {(tmp_path / 'trace.jsonl').read_text(encoding='utf-8')}"
     assert "example.com" not in seen and "Tr0ub4dor" not in seen + result.text
+
+
+def test_the_approvers_of_one_job_cannot_decide_the_proposal_of_another(tmp_path):
+    make = partial(agent_class(tmp_path), Parts(tmp_path), home=tmp_path)
+    proposal = make(support_job()).run("C-102: please restart our sync.").approval
+    other = Job(instructions="Lend things.", stand_in=Scripted([]), needs_approval={"lend"}, approvers={"keeper"})
+    with pytest.raises(CourseError, match="No proposal"):
+        make(other).approve(proposal, "keeper")
+    assert "restart_sync" in make(support_job()).approve(proposal, "sre").ran
