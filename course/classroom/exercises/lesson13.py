@@ -19,7 +19,8 @@ def slow_since(answer: Answer) -> None:
     case([4, 4, 4, 5, 5, 5], 15, "A value equal to the limit is not above it.")
     case([2, 6, None, 6, None, 6], 5, "A missing value is not zero, so it does not interrupt the three.")
     case([2, None, 6, None, 6, 2], None, "A missing value is not high either. Skip it.")
-    case([2, 2, 2, 0, 2, 2, 2], 0, "Use the limit that you are given, and return the first such stretch.", limit=1)
+    case([0, 2, 2, 2], 5, "Use the limit that you are given.", limit=1)
+    case([6, 6, 6, 2, 9, 9, 9, 9], 0, "Return the start of the first slowdown, even if a later one is worse.")
     case([6, 6, 0, 6], None, "Zero is a measurement. Only None is missing.")
     case([], None, "With no samples there is no such time.")
 
@@ -48,6 +49,10 @@ def self_time(answer: Answer) -> None:
     case([(110, 120)], 90, hint, span("late", "child 0", 115, 160), and_=", and a grandchild from 115 to 160")
     hint = "An id means something only within its trace."
     case([], 100, hint, span("x", "parent", 110, 150, "b"), and_=", and a span of another trace with that parent id")
+    long = [span("parent", "", 0, 36_000_000), span("child", "parent", 1_000, 35_999_000)]
+    hint = "Work from the children's starts and ends. A long span has too many instants to visit each one."
+    given = "a span of ten hours, with a child that covers all but its first and last second"
+    expect(given, lambda: answer(long[0], long), "2000", hint, lambda got: isclose(got, 2000))
 
 
 @exercise("For each operation, take the median of `request.get(operation, 0)` on each side, and subtract.")
@@ -67,10 +72,14 @@ def grew_most(answer: Answer) -> None:
     case([{"wait": 1, "query": 100}], [{"wait": 10, "query": 200}], ("query", 100), hint)
     hint = "Use the median, so that neither one freak request nor the number of requests decides."
     case(each("query", 10, 10, 10), each("query", 20, 900, 20, 20, 20), ("query", 10), hint)
+    hint = "Use the median of the earlier requests too: one of them may be a freak."
+    case(each("query", 900, 10, 10, 10, 2), each("query", 40), ("query", 30), hint)
     hint = "An operation that is new took 0 ms before."
     case([{"query": 10}], [{"query": 15, "audit": 70}], ("audit", 70), hint)
     hint = "A request that never ran an operation counts as 0 in its median."
     case(each("query", 10), [{"query": 15, "audit": 70}, *each("query", 15, 15)], ("query", 5), hint)
+    hint = "An earlier request that never ran an operation counts as 0 too."
+    case([{"audit": 70}, *each("query", 15, 15)], each("audit", 70), ("audit", 70), hint)
     hint = "Look for operations in every request, not only in the first."
     case(each("query", 10), [{"query": 10}, *each("audit", 70, 70)], ("audit", 70), hint)
     hint = "An operation that got faster has not grown, however large the change."
