@@ -24,16 +24,6 @@ def fit(log, limit):
     return result
 
 
-def recover(events, limit):
-    ran = [event for event in events if event["kind"] == "tool" and event["ran"]]
-    retries = sum(event["kind"] == "retry" for event in events)
-    return {
-        "evidence": {event["evidence"]: event["result"] for event in ran if event["status"] == "ok"},
-        "tried": [(event["name"], event["status"]) for event in ran],
-        "left": max(limit - len(ran) - retries, 0),
-    }
-
-
 def remember(messages, limit):
     system, *rest = messages
     starts = [n for n, message in enumerate(rest) if message["role"] == "user"]

@@ -5,7 +5,7 @@ import re
 from course.classroom import Lesson
 from course.classroom.notebooks import read
 
-CELLS = ('load("checkout-4")', "def metric(", "def typical(", "latency = metric(", "def thinned(", "Panel(")
+CELLS = ('load("checkout-4")', "def typical(", "latency = metric(", "def thinned(", "Panel(")
 
 
 def test_only_a_step_no_wider_than_the_peak_is_sure_to_catch_it():

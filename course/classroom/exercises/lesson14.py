@@ -42,6 +42,11 @@ def fit(answer: Answer) -> None:
     case(["info: started"], [(0, 1)], 'Give each entry a "count", and say that 0 lines were omitted.')
     case(slow, [(0, 3)], "Lines that differ only in their numbers, of any length, are one entry: the first of them.")
     case([slow[0], "warning: disk full", slow[1]], [(0, 2), (1, 1)], "Alike lines may be apart. Keep the first order.")
+    case(
+        ["warning: disk full", *slow],
+        [(0, 1), (1, 3)],
+        "Within a level, what appeared first comes first, however rare.",
+    )
     case(["error: retry 1", "warning: retry 2"], [(0, 1), (1, 1)], "Lines of different levels are not alike.")
     mixed = ["info: started", *slow, "error: cache down"]
     case(mixed, [(4, 1), (1, 3), (0, 1)], "Errors come first, then warnings, then info.")
@@ -53,33 +58,10 @@ def fit(answer: Answer) -> None:
     case(["error: " + "very " * 20 + "long", "info: up"], [], "If the first entry cannot fit, all are dropped.", 60)
     hint = "Measure with json.dumps, not str: a quotation mark takes two characters in JSON."
     case(['error: no "a"'], [], hint, len(json.dumps({"level": "error", "message": 'no "a"', "count": 1})) - 1)
+    just_short = len(json.dumps({"level": "warning", "message": "slow", "count": 1})) + 1
+    hint = 'Bring "omitted" up to date before you measure: its digits take room too.'
+    case(["error: down", "warning: slow", *["info: up"] * 10], [(0, 1)], hint, just_short)
     case([], [], "An empty log has no entries, and omits nothing.")
-
-
-@exercise('Pick out the `tool` events whose "ran" is true, and count the `retry` events apart.')
-def recover(answer: Answer) -> None:
-    def tool(name: str, status: str = "ok", ran: bool = True, id: str = "") -> dict[str, Any]:
-        kept = {"evidence": id, "result": {"found": len(id)}} if id else {}
-        return {"kind": "tool", "name": name, "status": status, "ran": ran, **kept}
-
-    def case(events: list[dict[str, Any]], part: str, expected: Any, hint: str, limit: int = 8) -> None:
-        log = [{"kind": "start"}, {"kind": "model"}, *events]
-        expect(f"{log}, with limit={limit} (its {part!r})", lambda: answer(log, limit)[part], expected, hint)
-
-    latency, traffic = tool("metrics", id="latency-1"), tool("metrics", id="traffic-1")
-    retry, late = {"kind": "retry", "name": "traces"}, tool("traces", "timeout")
-    refused = tool("traces", "repeat", ran=False)
-    case([], "left", 8, 'Return a dict. Only `tool` and `retry` events cost an attempt, and only the first have "ran".')
-    both = {"latency-1": {"found": 9}, "traffic-1": {"found": 9}}
-    case([latency, traffic], "evidence", both, "Keep each result under its evidence id: one tool can give several.")
-    case([retry, late], "evidence", {}, "A query that failed left no evidence.")
-    tried = [("metrics", "ok"), ("traces", "timeout")]
-    case([latency, retry, late], "tried", tried, "A query that failed was still tried. List it once, as a tuple.")
-    case([latency, late, refused], "tried", tried, "A refused call never ran.")
-    case([latency, retry, late], "left", 5, "A timeout and its retry each cost an attempt.")
-    case([latency, refused], "left", 2, "A refused call costs no attempt. Use the limit that you are given.", limit=3)
-    case([latency, retry], "left", 6, "The run was killed during a retry. The first attempt is still spent.")
-    case([latency, traffic], "left", 0, "What is left is never below zero.", limit=1)
 
 
 @exercise("List the places of the user messages. Take the first from which the rest fits, or else the last.")
@@ -88,7 +70,7 @@ def remember(answer: Answer) -> None:
     system = {"role": "system", "content": "Be brief."}
     told = {**system, "content": f"Be brief.{notice}"}
     roles = ["user", "assistant", "user", "assistant", "tool", "assistant", "user"]
-    rest = [{"role": role, "content": f"Message {number}."} for number, role in enumerate(roles)]
+    rest = [{"role": role, "content": f'Say "{number}".'} for number, role in enumerate(roles)]
 
     def case(limit: int, expected: list[Any], hint: str, first: Any = system, after: Any = rest) -> None:
         messages = deepcopy([first, *after])
@@ -103,6 +85,9 @@ def remember(answer: Answer) -> None:
     case(size(0), [system, *rest], "What is exactly at the limit fits, and the system message does not count.")
     case(size(2), [told, *rest[2:]], "Drop the oldest messages, keep the system message, and add the notice to it.")
     case(size(4), [told, *rest[6:]], "Cut only just before a user message, or a result would lose its call.")
+    case(size(2) - 1, [told, *rest[6:]], "Measure the kept messages as one list, with json.dumps.")
     case(5, [told, *rest[6:]], "Keep the newest user message, and what follows it, even if that is too long.")
+    case(5, [told, *rest[2:6]], "Keep all that follows the newest user message, too.", after=rest[:6])
     case(5, [system, *rest[2:6]], "If nothing was dropped, add no notice.", after=rest[2:6])
     case(size(2), [told, *rest[2:]], "The notice may be there from last time. Do not add it twice.", first=told)
+    case(10_000, [told, *rest], "A notice from last time is still true, so it stays.", first=told)
