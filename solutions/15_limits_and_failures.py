@@ -19,9 +19,9 @@ def inquire(model, queries, scope, attempt, limit):
     state = {"evidence": {}, "unknowns": unknowns, "attempts": 0, "failures": 0, "retries": 0}
     tried = []
     for _ in range(6):
-        if len(tried) >= limit or (proposal := model(state)) is None:
+        if len(tried) >= limit or (choice := model(state)) is None:
             break
-        name = proposal["source"]
+        name = choice["source"]
         if name in tried:
             continue
         for is_retry in (False, True):

@@ -31,15 +31,16 @@ def test_one_mistake_breaks_one_promise(name, mistake):
     assert feedback in card
 
 
-def test_an_attempt_may_keep_its_deadline_without_within():
+@pytest.mark.parametrize(("fixed", "status"), [(None, "right"), (0.02, "wrong"), (1, "wrong")])
+def test_an_attempt_may_do_without_within_but_must_wait_as_long_as_it_is_told(fixed, status):
     def timed_attempt(query, scope, seconds):
         try:
-            result = ThreadPoolExecutor(1).submit(query, scope).result(seconds)
+            result = ThreadPoolExecutor(1).submit(query, scope).result(fixed or seconds)
         except Exception as error:
             return "timeout" if isinstance(error, TimeoutError) else "failed", None
         return ("ok", result) if result["found"] else ("empty", None)
 
-    assert judge(Lesson(15).exercises["timed_attempt"], timed_attempt).status == "right"
+    assert judge(Lesson(15).exercises["timed_attempt"], timed_attempt).status == status
 
 
 def test_a_loop_that_does_nothing_keeps_no_promise():
@@ -47,14 +48,14 @@ def test_a_loop_that_does_nothing_keeps_no_promise():
     assert "0 of 5 promises kept" in repr(scorecard(lambda *_: idle))
 
 
-def test_a_loop_may_note_its_unknowns_last_and_refuse_a_proposal_with_a_scope():
+def test_a_loop_may_note_its_unknowns_last_and_refuse_a_choice_with_a_scope():
     def inquire(model, queries, scope, attempt, limit):
         state, seen = {"evidence": {}}, []
         for _ in range(6):
-            if not (proposal := model(state)):
+            if not (choice := model(state)):
                 break
-            name = proposal["source"]
-            earlier = ["done"] if "scope" in proposal or name in dict(seen) else []
+            name = choice["source"]
+            earlier = ["done"] if "scope" in choice or name in dict(seen) else []
             while earlier in ([], ["timeout"]) and len(seen) < limit:
                 status, result = attempt(queries[name], scope)
                 earlier.append(status)

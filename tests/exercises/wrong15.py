@@ -1,9 +1,35 @@
 """Plausible wrong answers for lesson 15: (exercise, text of the solution, what replaces it, words of the feedback)."""
 
+SIGNATURE = "def inquire(model, queries, scope, attempt, limit):"
+# A loop that is right, except that it leaves its retries until the model has finished.
+RETRIES_LAST = f"""{SIGNATURE}
+    late = []
+
+    def first_try(query, scope):
+        status, result = attempt(query, scope)
+        late.extend(name for name in queries if queries[name] is query and status == "timeout")
+        return "failed" if status == "timeout" else status, result
+
+    state = right(model, queries, scope, first_try, limit)
+    state["unknowns"] |= dict.fromkeys(late, "timeout")
+    for name in late[: limit - state["attempts"]]:
+        status, result = attempt(queries[name], scope)
+        state["attempts"] += 1
+        state["retries"] += 1
+        state["failures"] += status in ("timeout", "failed")
+        state["unknowns"][name] = status
+        if status == "ok":
+            state["evidence"][name] = result
+            del state["unknowns"][name]
+    return state
+
+{SIGNATURE.replace("inquire", "right")}"""
+POOL = "__import__('concurrent.futures').futures.ThreadPoolExecutor(1).submit(query, scope)"
+
 # Mistakes in the loop, under the one promise that each breaks.
 BROKEN = {
     "Scope": [
-        ("[name], scope)", '[name], proposal.get("scope", scope))', "Ignore its scope"),
+        ("[name], scope)", '[name], choice.get("scope", scope))', "Ignore its scope"),
         (
             "[name], scope)",
             "[name], type(scope)(scope.service, scope.start, scope.end - 60 * is_retry))",
@@ -18,11 +44,15 @@ BROKEN = {
         ('status != "timeout"', 'status in ("ok", "failed")', "has answered"),
         ("or len(tried) >= limit:", "or len(tried) + 1 >= limit:", "last attempt"),
         ("continue", "break", "ask the model again"),
+        ('status != "timeout"', 'status != "timeout" or name != "traces"', "not only the traces"),
+        ('status != "timeout"', 'status != "timeout" or state["retries"]', "a retry of its own"),
+        (SIGNATURE, RETRIES_LAST, "straight away"),
     ],
     "Counts": [
         ('state["attempts"] += 1', 'state["attempts"] += not is_retry', "a retry too"),
         ('status in ("timeout", "failed")', 'status != "ok"', "An empty search is not"),
         ('status in ("timeout", "failed")', 'status == "timeout" and is_retry', "even if a retry then works"),
+        ("+= is_retry", "|= is_retry", "when it is made"),
         ("+= is_retry", '+= status == "timeout"', "when it is made"),
     ],
     "Limits": [
@@ -30,6 +60,7 @@ BROKEN = {
         (" or len(tried) >= limit:", ":", "A retry is an attempt too"),
         ("range(6)", "range(10**9)", "at most six times"),
         ("is None:\n            break", "is None:\n            continue", "has finished"),
+        ("len(tried) >= limit or (", "len(tried) >= limit - (limit > 2) or (", "every attempt"),
         ("range(6)", "range(5)", "all six"),
         ("unknowns[name] = status", "unknowns[name] = status\n            break", "does not end the run"),
     ],
@@ -46,6 +77,7 @@ BROKEN = {
 WRONG = [
     ("timed_attempt", "within(seconds, lambda: query(scope))", "query(scope)", "Stop waiting"),
     ("timed_attempt", "within(seconds,", "within(0.05,", "that you are given"),
+    ("timed_attempt", "within(seconds, lambda: query(scope))", f"{POOL}.result(2)", "waited too long"),
     ("timed_attempt", "lambda: query(scope)", "query(scope)", "a function to call"),
     ("timed_attempt", "except TimeoutError", "except OSError", "must not escape"),
     ("timed_attempt", "except Exception", "except OSError", "whatever its type"),

@@ -4,10 +4,12 @@ The loop makes five promises. Each is judged against what the loop really did, n
 done, so that one mistake breaks one promise.
 """
 
+import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from copy import deepcopy
 from dataclasses import dataclass, field, replace
+from math import isclose
 from threading import Event, get_ident
 from typing import Any
 
@@ -18,7 +20,7 @@ from course.safety.deadline import within
 
 SOURCES = ("latency", "traces", "logs")
 PATIENCE = 30  # Model calls, or attempts, after which a check stops playing along.
-GRACE = 60  # Seconds after which a hanging query ends, so that an answer with no deadline still gets a verdict.
+GRACE = 5  # Seconds after which a hanging query ends, so that an answer with no deadline still gets a verdict.
 
 
 @exercise("Give `within` a function of no arguments. Catch TimeoutError before Exception, and then look at `found`.")
@@ -49,10 +51,11 @@ def timed_attempt(answer: Answer) -> None:
     case(KeyError("spans"), ("failed", None), "Any other error is a failure, whatever its type.")
 
     _stops_waiting(answer)
+    _waits_as_long_as_it_is_told(answer)
 
 
 def _passes_the_deadline_on(answer: Answer) -> None:
-    """Note what `within` is given. Timing the answer would make the verdict depend on how busy the machine is."""
+    """Note what `within` is given. That is exact, where a slow query can only tell a short wait from a long one."""
     names, deadlines = getattr(answer, "__globals__", {}), []
     if names.get("within") is not within:
         return
@@ -68,9 +71,8 @@ def _passes_the_deadline_on(answer: Answer) -> None:
     finally:
         names["within"] = within
     if deadlines:
-        expect(
-            "seconds=45 (the deadline that it set)", lambda: deadlines[0], 45, "Use the `seconds` that you are given."
-        )
+        given, hint = "seconds=45 (the deadline that it set)", "Use the `seconds` that you are given."
+        expect(given, lambda: deadlines[0], "45", hint, lambda got: isclose(got, 45, abs_tol=GRACE))
 
 
 def _stops_waiting(answer: Answer) -> None:
@@ -90,54 +92,82 @@ def _stops_waiting(answer: Answer) -> None:
         return outcome
 
     try:
-        hint = "Stop waiting after `seconds`: use `within`."
+        hint = "Stop waiting after `seconds`: use `within`. Leaving `with ThreadPoolExecutor()` waits for the query."
         expect("a query that hangs, with seconds=0.01", attempt, ("timeout", None), hint)
     finally:
         returned.set()
+
+
+def _waits_as_long_as_it_is_told(answer: Answer) -> None:
+    """One slow query, under a long deadline and a short one. No fixed wait is right for both."""
+
+    def slow(scope: Scope) -> Any:
+        for _ in range(16):  # In small steps, so that a busy machine delays the query as much as it does the answer.
+            time.sleep(0.005)
+        return {"found": 3}
+
+    def in_a_hurry() -> Any:
+        """A right answer may be held up until the result is there, so it needs to give up only once in ten tries."""
+        for _ in range(10):
+            if (outcome := answer(slow, CHECKOUT, 0.001)) == ("timeout", None):
+                break
+        return outcome
+
+    given = "a query that takes 0.08 s, with seconds="
+    hint = "It gave up too soon. Wait for the `seconds` that you are given."
+    expect(f"{given}600", lambda: answer(slow, CHECKOUT, 600), ("ok", {"found": 3}), hint)
+    hint = "It waited too long. Wait only for the `seconds` that you are given."
+    expect(f"{given}0.001", in_a_hurry, ("timeout", None), hint)
 
 
 @dataclass
 class _Drill:
     """A scripted model and trace store, and a record of what a loop did with them."""
 
-    proposals: Sequence[str]
+    choices: Sequence[str]
     traces: Sequence[str] = ("ok",)  # The status of each attempt at the traces. The last one repeats.
+    logs: Sequence[str] = ("ok",)  # The same, for the logs.
     limit: int = 8
     scope: Scope = CHECKOUT
-    proposed_scope: Scope | None = None  # Sent with every proposal of the traces.
+    chosen_scope: Scope | None = None  # Sent with every choice of the traces.
     model_calls: int = 0
+    steps: list[str] = field(default_factory=list)  # In order, "model" for a model call and the source for an attempt.
     shown: Any = None  # The evidence in the state that the model was last given.
     made: list[tuple[str, Scope, str]] = field(default_factory=list)  # Each attempt's source, scope and status.
 
     def __str__(self) -> str:
-        asks = ", ".join(self.proposals) or "nothing"
-        if len(self.proposals) > 6:
-            asks = f"{self.proposals[0]} again and again"
-        moved = " and sends a scope of its own" if self.proposed_scope else ""
+        asks = ", ".join(self.choices) or "nothing"
+        if len(self.choices) > 6:
+            asks = f"{self.choices[0]} again and again"
+        moved = " and sends a scope of its own" if self.chosen_scope else ""
         store = f"a trace store that gives {', then '.join(self.traces)}"
-        return f"a model that proposes {asks}{moved}; {store}; limit={self.limit}"
+        store += f"; logs that give {', then '.join(self.logs)}" if self.logs[0] != "ok" else ""
+        return f"a model that chooses {asks}{moved}; {store}; limit={self.limit}"
 
     def play(self, loop: Answer) -> Any:
         return loop(self.model, {name: _Query(name) for name in SOURCES}, self.scope, self.attempt, self.limit)
 
     def model(self, state: Any) -> dict[str, Any] | None:
         self.model_calls += 1
+        self.steps.append("model")
         self.shown = deepcopy(state.get("evidence")) if isinstance(state, dict) else None
         if self.model_calls > 2 * PATIENCE:
             raise Runaway("a loop that went on asking a model that had finished")
-        if self.model_calls > len(self.proposals):
+        if self.model_calls > len(self.choices):
             return None
-        name = self.proposals[self.model_calls - 1]
-        return {"source": name} | ({"scope": self.proposed_scope} if self.proposed_scope and name == "traces" else {})
+        name = self.choices[self.model_calls - 1]
+        return {"source": name} | ({"scope": self.chosen_scope} if self.chosen_scope and name == "traces" else {})
 
     def attempt(self, query: "_Query", scope: Scope) -> tuple[str, Any]:
         if not isinstance(query, _Query):
             raise Runaway(f"attempt({query!r}, ...), where it needs one of the functions in `queries`")
         if len(self.made) > 10 * PATIENCE:
             raise Runaway("a loop that never stopped making attempts")
-        statuses, before = self.traces if query.name == "traces" else ["ok"], self.sources.count(query.name)
+        statuses = {"traces": self.traces, "logs": self.logs}.get(query.name, ["ok"])
+        before = self.sources.count(query.name)
         # The store gives in at last, so that endless retrying breaks that promise and leaves the others to be judged.
         status = statuses[min(before, len(statuses) - 1)] if before < PATIENCE else "ok"
+        self.steps.append(query.name)
         self.made.append((query.name, scope, status))
         return status, _found(query.name) if status == "ok" else None
 
@@ -166,8 +196,8 @@ def _watch(loop: Answer, drill: _Drill) -> Any:
         states.append(drill.play(loop))
         return "an attempt" if drill.made else "no attempt"
 
-    hint = "Ask model(state), and pass the proposed source's query to attempt(query, scope). Stop at None."
-    idle = not drill.proposals or not drill.limit
+    hint = "Ask model(state), and pass the chosen source's query to attempt(query, scope). Stop at None."
+    idle = not drill.choices or not drill.limit
     expect(str(drill), play, "a finished run" if idle else "an attempt", hint, lambda _: idle or bool(drill.made))
     hint = "Return the state, however the loop ends."
     expect(str(drill), lambda: states[0], "a dict", hint, lambda got: isinstance(got, dict))
@@ -181,10 +211,10 @@ def _keeps_the_scope(loop: Answer) -> None:
         expect(f"{drill} (the scopes used)", lambda: list(used), [_brief(drill.scope)], hint)
 
     shorter, other = replace(CHECKOUT, end=CHECKOUT.start + 90), replace(CHECKOUT, service="payments")
-    asks, hint = ["latency", "traces", "logs"], "A proposal chooses the source and nothing else. Ignore its scope."
-    case(_Drill(asks, proposed_scope=shorter), hint)
+    asks, hint = ["latency", "traces", "logs"], "A choice names the source and nothing else. Ignore its scope."
+    case(_Drill(asks, chosen_scope=shorter), hint)
     case(_Drill(asks, ["timeout", "ok"]), "A retry asks the same question: do not shrink the scope to get an answer.")
-    case(_Drill(asks, ["timeout"], proposed_scope=other), hint)
+    case(_Drill(asks, ["timeout"], chosen_scope=other), hint)
     case(_Drill(asks, scope=other), "Use the scope that is passed in, not the notebook's.")
 
 
@@ -195,9 +225,9 @@ def _brief(scope: Scope) -> str:
 
 
 def _retries_once(loop: Answer) -> None:
-    def case(drill: _Drill, times: int, hint: str) -> None:
+    def case(drill: _Drill, times: int, hint: str, source: str = "traces") -> None:
         _watch(loop, drill)
-        expect(f"{drill} (the attempts at traces)", lambda: drill.sources.count("traces"), times, hint)
+        expect(f"{drill} (the attempts at {source})", lambda: drill.sources.count(source), times, hint)
 
     case(_Drill(["traces"]), 1, "A query that worked needs no retry.")
     case(_Drill(["traces"], ["timeout", "ok"]), 2, "A timeout may pass. Try once more, without asking the model.")
@@ -209,6 +239,13 @@ def _retries_once(loop: Answer) -> None:
     for status, times in (("timeout", 2), ("failed", 1), ("empty", 1), ("ok", 1)):
         case(_Drill(["traces", "traces"], [status]), times, hint)
     case(_Drill(["logs", "logs", "traces"]), 1, "After skipping a repeat, ask the model again.")
+    case(_Drill(["logs"], logs=["timeout", "ok"]), 2, "Any source can time out, not only the traces.", "logs")
+    hint = "Each source has a retry of its own, even if another has been retried."
+    case(_Drill(["traces", "logs"], ["timeout", "ok"], ["timeout", "ok"]), 2, hint, "logs")
+
+    _watch(loop, drill := _Drill(["traces", "latency"], ["timeout", "ok"]))
+    hint = "Retry straight away, before the model is asked again: its next choice depends on the result."
+    expect(f"{drill} (its first three steps)", lambda: drill.steps[:3], ["model", "traces", "traces"], hint)
 
 
 def _counts_truly(loop: Answer) -> None:
@@ -218,7 +255,7 @@ def _counts_truly(loop: Answer) -> None:
         def count(key: str, truth: int, hint: str) -> None:
             expect(f"{drill} (its {key!r}, after attempts that gave {statuses})", lambda: state[key], truth, hint)
 
-        count("attempts", len(statuses), "Count every call of `attempt`, a retry too, and no skipped proposal.")
+        count("attempts", len(statuses), "Count every call of `attempt`, a retry too, and no skipped choice.")
         hint = "Each timeout or failed attempt is a failure, even if a retry then works. An empty search is not."
         count("failures", statuses.count("timeout") + statuses.count("failed"), hint)
         count("retries", len(statuses) - len(set(drill.sources)), "Count a retry when it is made, however it ends.")
@@ -227,6 +264,7 @@ def _counts_truly(loop: Answer) -> None:
         case(_Drill(["traces", "latency"], traces))
     case(_Drill(["latency", "traces"], ["timeout"], limit=2))
     case(_Drill(["traces", "traces"], ["timeout"]))
+    case(_Drill(SOURCES, ["timeout"], ["timeout", "ok"]))
 
 
 def _stays_within_limits(loop: Answer) -> None:
@@ -241,7 +279,10 @@ def _stays_within_limits(loop: Answer) -> None:
         (_Drill(SOURCES, ["timeout", "ok"], limit=3), "A retry uses up an attempt that a later source cannot have."),
     ):
         at_most(drill.limit, drill, "attempts made", lambda drill: len(drill.made), hint)
-    hint = "Call the model at most six times. A skipped proposal costs no attempt, so nothing else would end this run."
+    _watch(loop, exact := _Drill(SOURCES, limit=3))
+    hint = "The loop may use every attempt that the limit allows."
+    expect(f"{exact} (the attempts made)", lambda: len(exact.made), 3, hint)
+    hint = "Call the model at most six times. A skipped choice costs no attempt, so nothing else would end this run."
     at_most(6, stuck := _Drill(["latency"] * PATIENCE), "model calls", lambda drill: drill.model_calls, hint)
     if stuck.model_calls > 2:  # A loop that ends at the first repeat hears of that under Retry.
         expect(f"{stuck} (the model calls)", lambda: stuck.model_calls, 6, "The model may use all six of its calls.")
@@ -275,6 +316,7 @@ def _names_the_unknowns(loop: Answer) -> None:
     case(_Drill(SOURCES, ["empty"]), "An empty search is a gap too. It does not prove that nothing happened.")
     case(_Drill(SOURCES, ["timeout", "ok"]), "If the retry worked, the source is no longer unknown.")
     case(_Drill(SOURCES, ["timeout", "failed"]), "The reason is the status of the last attempt.")
+    case(_Drill(SOURCES, ["empty"], ["failed"]), "Several sources can be unknown, each for its own reason.")
     case(_Drill(["latency"]), 'A source that the model never asked for is "not read".')
     case(_Drill([]), 'Even if the model finishes at once, each source is "not read".')
     case(_Drill(SOURCES, ["timeout"], limit=2), "Name the unknowns when the attempts run out, too.")
