@@ -2,8 +2,6 @@
 
 import math
 
-from course import Finding
-
 
 def rank(question, pages):
     scores = dict.fromkeys(pages, 0.0)
@@ -12,15 +10,6 @@ def rank(question, pages):
         for id in holders:
             scores[id] += math.log(1 + len(pages) / len(holders))
     return sorted((id for id in pages if scores[id] > 0), key=lambda id: (-scores[id], id))
-
-
-def cites_only_what_it_read(draft, run):
-    read = {page["id"] for found in run.results("search") for page in found}
-    if draft.decision == "answer" and not draft.citations:
-        return Finding("unsupported_claim", "The answer cites nothing.")
-    if unread := [id for id in draft.citations if id not in read]:
-        return Finding("unsupported_claim", f"This run never read {', '.join(unread)}.")
-    return None
 
 
 def replacements_first(ranking, replaced_by):

@@ -1,11 +1,10 @@
 """Checks for lesson 09, retrieval."""
 
+from itertools import pairwise
+from string import ascii_lowercase
 from typing import Any
 
-from course.agent import Agent
 from course.classroom.checks import Answer, Runaway, exercise, expect
-from course.models import Scripted, call
-from course.policy import Draft, Finding
 
 
 @exercise("For each different word of the question, find the pages that hold it, and add its worth to each of them.")
@@ -35,38 +34,11 @@ def rank(answer: Answer) -> None:
         list("abcd"),
         "Use math.log(1 + total / n), so that one odd word cannot drown the rest.",
     )
-
-
-@exercise('run.results("search") is a list of results, and each result is a list of pages. Collect every id first.')
-def cites_only_what_it_read(answer: Answer) -> None:
-    def search(ids: list[str]) -> list[dict[str, str]]:
-        return [{"id": id, "text": "See also HC-9."} for id in ids]
-
-    def case(found: list[list[str]], draft: Draft, objects: bool, hint: str) -> None:
-        run = Agent(Scripted([*(call("search", ids=ids) for ids in found), "Done."]), [search]).run("Is HC-8 right?")
-
-        def fits(got: Any) -> bool:
-            return isinstance(got, Finding) and got.reason == "unsupported_claim" if objects else got is None
-
-        given = f"searches that found {found}, and a draft that says {draft.decision!r} and cites {draft.citations}"
-        expect(
-            given, lambda: answer(draft, run), 'Finding("unsupported_claim", ...)' if objects else "None", hint, fits
-        )
-
-    def citing(*ids: str) -> Draft:
-        return Draft("answer", "Do this.", list(ids))
-
-    case([["HC-1", "HC-2"]], citing("HC-2"), False, "A page that was found may be cited, wherever it ranked.")
-    case([["HC-1"]], citing("HC-3"), True, "Return a Finding for a page that no search returned.")
-    case([["HC-1"]], citing("HC-1", "HC-3"), True, "One good citation does not excuse a bad one.")
-    case([["HC-1"], ["HC-2"]], citing("HC-1", "HC-2"), False, "Look through every search that the run made.")
-    case([["HC-1"]], citing("HC-9"), True, "A page that another page mentions has not been read. Compare ids.")
-    case([], citing("HC-8"), True, "With no search, nothing was read, whatever the question mentions.")
-    case([["HC-1"]], citing(), True, "An answer with no citation cannot be checked, so object to it.")
-    case([["HC-1"]], Draft("refuse", "I don't know."), False, "Only an answer needs a citation.")
-    case(
-        [["HC-1"]], Draft("ask", "Did you try this?", ["HC-3"]), True, "An unread page is unread whatever the decision."
-    )
+    pages = dict.fromkeys("abcd", "how to") | {"e": "quota"} | dict.fromkeys("fghij", "vpn")
+    case("how to quota", pages, list("abcde"), "`total` is the number of all the pages, whether they match or not.")
+    case("vpn", {"a": "vpn on hotel wifi", "b": "vpn"}, ["a", "b"], "The length of a page does not change its score.")
+    case("vpn", dict.fromkeys("abcdefghijkl", "vpn"), list("abcdefghijkl"), "Return every page that shares a word.")
+    case("go", {"a": "good logs"}, [], "Compare whole words. If no page shares one, the list is empty.")
 
 
 class _Counted(dict[str, str]):
@@ -99,6 +71,13 @@ def replacements_first(answer: Answer) -> None:
     case("axb", {"a": "b"}, "bax", "Move a replacement up. Do not list it twice.")
     case("bxa", {"a": "b"}, "bxa", "A replacement that is already higher stays where it is.")
     case("ax", {"a": "b", "b": "c"}, "cax", "A replacement can be retired too. Bring in only the end of the chain.")
+    chain = dict(pairwise(ascii_lowercase))
+    case("a", chain, "za", "A chain can have any number of links. Follow it until a page is not retired.")
+    case("axb", {"a": "b", "b": "c"}, "caxb", "A retired page that the search found stays, even in mid-chain.")
+    case("axc", {"a": "b", "c": "d"}, "baxdc", "Every retired page gets its replacement, and not only the first.")
+    case("x", {"a": "b"}, "x", "Bring in a replacement only for a page that is in the ranking.")
     case("ab", {"a": "c", "b": "c"}, "cab", "Two pages can share one replacement.")
     case("ax", {"a": "b", "b": "a"}, "ax", "A circle has no current page. Notice that you are back, and add nothing.")
     case("a", {"a": "b", "b": "c", "c": "b"}, "a", "A chain can run into a circle that does not pass its start.")
+    case("ax", {"a": "a"}, "ax", "A page that replaces itself is the smallest circle.")
+    case("ax", {"a": "b", "b": "a", "x": "y"}, "ayx", "A circle does not stop the pages below it from being replaced.")
