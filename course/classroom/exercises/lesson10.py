@@ -9,9 +9,14 @@ from course.classroom.checks import Answer, exercise, expect
 @exercise("The cost changes only at a score in the lists, so try each of them, and one value above them all.")
 def best_threshold(answer: Answer) -> None:
     def case(yes: list[float], no: list[float], penalty: float, low: float, high: float, hint: str) -> None:
-        wanted = f"a threshold above {low}" + (f" and at most {high}" if high < math.inf else "")
+        limits = [f"above {low}"] * (low > -math.inf) + [f"of at most {high}"] * (high < math.inf)
+        wanted = f"a threshold {' and '.join(limits)}"
         given = f"answerable {yes}, unanswerable {no} and penalty {penalty}"
-        expect(given, lambda: answer(yes.copy(), no.copy(), penalty), wanted, hint, lambda got: low < got <= high)
+
+        def fits(got: float) -> bool:
+            return got <= high and (low < got or low == -math.inf)
+
+        expect(given, lambda: answer(yes.copy(), no.copy(), penalty), wanted, hint, fits)
 
     case([9, 7], [1, 3], 1, 3, 7, "Return the threshold. A score that equals it is answered.")
     case([0.32, 0.9], [0.31], 1, 0.31, 0.32, "Scores come on any scale, so take the candidates from the lists.")
@@ -20,6 +25,12 @@ def best_threshold(answer: Answer) -> None:
     case([2, 3], [5], 10, 5, math.inf, "Sometimes it is cheapest to refuse everything.")
     case([5, 8], [5], 2, 5, 8, "No threshold can part two equal scores: both are answered, or neither is.")
     case([-2, -1], [-7], 1, -7, -2, "Scores can be negative.")
+    case([1, 2, 3], [4], 1, -math.inf, 1, "Sometimes it is cheapest to answer everything.")
+    case([1, 2, 3, 4, 9], [5], 3, -math.inf, 1, "Use the penalty that is given: here one wrong answer is cheapest.")
+    case([4, 9], [5], 0.5, -math.inf, 4, "A penalty can be less than 1.")
+    case([9, 1, 5], [2, 3, 6], 0.75, 3, 5, "The lists are in no order, and every score in them counts.")
+    case([5, 5, 5, 9], [6], 2, -math.inf, 5, "Equal scores are separate questions, and each has its cost.")
+    case([2], [5000], 10, 5000, math.inf, "To refuse everything, go above the highest score, however high it is.")
 
 
 @exercise("Make a set of the question's terms. Add up their rarity twice: for all of them, and for those found.")
@@ -39,24 +50,8 @@ def coverage(answer: Answer) -> None:
     case("zoom vpn drop", "vpn drop drop", 0.5, "A missing term stays in the total, and a repeat earns nothing.")
     case("vpn vpn drop", "vpn", 0.25, "A term that is asked twice counts once.")
     case("", "vpn", 0.0, "A question can have no terms at all.")
-
-
-@exercise("Split into sentences, then into words. Skip each sentence's first word. Compare whole words in lower case.")
-def foreign_names(answer: Answer) -> None:
-    def case(question: str, document: str, expected: list[str], hint: str) -> None:
-        expect(f"{question!r} and the document {document!r}", lambda: answer(question, document), expected, hint)
-
-    case("is my Netflix password safe", "Reset a password.", ["Netflix"], "Return a list of names as they were typed.")
-    case("is the VPN up", "Join the vpn.", [], "Ignore case and punctuation when you look in the document.")
-    case("Where is the wiki", "Nothing.", [], "The first word has a capital anyway.")
-    case("it broke. Can you help? Please do", "Nothing.", [], "Every sentence has a first word.")
-    case("how do I log in", "Nothing.", [], '"I" is not a name.')
-    case("is it Zoom, or Slack?", "Nothing.", ["Zoom", "Slack"], "Keep every name, in order, without its punctuation.")
-    case("it broke and I'm stuck", "Nothing.", [], "An apostrophe ends a word, which leaves I.")
-    case(
-        "is GitHub on AWS",
-        "Nothing.",
-        ["GitHub", "AWS"],
-        "Only the first letter matters: a name can have more capitals.",
-    )
-    case("can we use Go here", "Good logs.", ["Go"], "Match whole words, not parts.")
+    case("vpn drop", "", 0.0, "A passage can have no terms either.")
+    case("vpn hotel", "vpn", 1 / 3, "Return the share as it is, without rounding.")
+    case("vpn drop", "vpns drop", 0.75, "Compare whole terms.")
+    rarity |= {"vpn": 0.1, "drop": 0.3}
+    case("vpn drop", "drop", 0.75, "Rarities can be small, and their total less than 1.")
