@@ -3,18 +3,6 @@
 from copy import deepcopy
 
 
-def advise(reading):
-    if reading is None:
-        return "leave it"
-    if reading["ready"] == 0:
-        return "restart"
-    if reading["cpu"] >= 90:
-        return "scale out"
-    if reading["queued"] > 0 and reading["finished"] == 0:
-        return "restart"
-    return "leave it"
-
-
 def permit(approvals, tool, arguments, requester, now):
     call = {"tool": tool, "arguments": arguments, "requester": requester}
     same = [entry for entry in approvals if now < entry["expires"] and all(entry[key] == call[key] for key in call)]

@@ -80,6 +80,19 @@ class ApprovalPanel(ipywidgets.VBox):  # type: ignore[misc]
         return "[Run this cell in JupyterLab to approve or reject the proposal.]"
 
 
+def proposal_of(user: str, text: str, state: State | None = None) -> str | None:
+    """The id of the latest proposal that this message led to, unless it expired undecided.
+
+    With it, a cell that is run again shows the same proposal, and adds nothing to the audit log.
+    """
+    state = state or State()
+    for entry in reversed(state.audit_log()):
+        found = find(state, entry["approval"]) if (entry["event"], entry["user"]) == ("proposed", user) else None
+        if found and found.run.text == text:
+            return None if found.status == "waiting" and found.expires <= state.clock() else found.id
+    return None
+
+
 def _evidence(approval: Approval) -> str | None:
     run = approval.run
     shown = [

@@ -1,10 +1,6 @@
 """Plausible wrong answers for lesson 11: (exercise, text of the solution, what replaces it, words of the feedback)."""
 
 WRONG = [
-    ("advise", 'reading["queued"] > 0 and ', "", "merely idle"),
-    ("advise", ">= 90", "> 90", "90% itself"),
-    ("advise", ' and reading["finished"] == 0', "", "finishing its work"),
-    ("advise", "reading is None", "False", "No reading"),
     ("act_and_look", "return action, look()", 'return action, "healthy"', "what the look gave"),
     ("act_and_look", 'action = "unknown"', 'return "unknown", "unknown"', "still look"),
     ("act_and_look", 'return action, "unknown"', 'return "unknown", "unknown"', "does not undo"),
@@ -15,4 +11,21 @@ WRONG = [
     ("permit", 'entry["status"] == "approved"', 'entry["status"] != "waiting"', "Only an entry"),
     ("permit", 'entry["status"] == "waiting"', "False", "waiting already"),
     ("permit", "deepcopy(call)", "call", "deep copy"),
+    ("permit", "in same:", "in same[:1]:", "every entry for an approval"),
+    ("permit", "len(approvals) + 1", "min(len(approvals), 1) + 1", "counts every entry"),
+    ("permit", "in approvals if", 'in approvals[: 1 if "used" in str(approvals[:1]) else None] if', "hide a later one"),
+    ("permit", "now + 3600", "3600", "add a waiting one"),
+    (
+        "permit",
+        "entry[key] == call[key]",
+        '(set(entry[key]) == set(call[key]) if key == "arguments" else entry[key] == call[key])',
+        "every value",
+    ),
+    ("act_and_look", "except TimeoutError:\n", "except Exception:\n", "from the look"),
+    (
+        "act_and_look",
+        'act()\n        action = "done"',
+        'action = "done" if act() else "unknown"',
+        "whatever it returns",
+    ),
 ]

@@ -6,25 +6,6 @@ from typing import Any
 from course.classroom.checks import Answer, Runaway, exercise, expect
 
 
-@exercise(
-    "Ask in this order: is there a reading, is any replica ready, is the CPU full, is queued work standing still?"
-)
-def advise(answer: Answer) -> None:
-    def case(numbers: tuple[int, int, int, int] | None, wanted: str, hint: str) -> None:
-        reading = numbers and dict(zip(("ready", "cpu", "queued", "finished"), numbers, strict=True))
-        expect(f"{reading}", lambda: answer(reading), wanted, hint)
-
-    case((0, 5, 0, 0), "restart", "With no replica ready, the service is down.")
-    case((2, 3, 900, 0), "restart", "Work is waiting and none is finishing: it is wedged.")
-    case((4, 97, 900, 350), "scale out", "A long queue alone does not mean wedged. Look at the CPU.")
-    case((3, 40, 12, 200), "leave it", "A service that is finishing its work needs nothing.")
-    case((2, 1, 0, 0), "leave it", "With nothing queued, finishing nothing is merely idle.")
-    case((4, 90, 50, 80), "scale out", "90% itself counts as saturated.")
-    case((4, 99, 900, 0), "scale out", "Saturated comes before wedged: it may be too busy to finish anything.")
-    case((0, 100, 30, 0), "restart", "Down comes first: a crash loop can burn CPU too.")
-    case(None, "leave it", "No reading is no reason to act.")
-
-
 @exercise("First keep the entries that are for this very call and have not expired. Then there are three ways out.")
 def permit(answer: Answer) -> None:
     call = {"tool": "restart", "arguments": {"service": "sync", "region": "eu"}, "requester": {"user": "dana"}}
@@ -56,6 +37,13 @@ def permit(answer: Answer) -> None:
     hint = "Look at every entry for an approval, before you settle for one that is waiting."
     case([waits, second], (None, [waits, second | {"status": "used"}]), hint)
     case([yes, second], (None, [yes | {"status": "used"}, second]), "One call uses up one approval: the first.")
+    for stale in (yes | {"status": "used"}, yes | {"status": "rejected"}, yes | {"expires": 5}, yes | {"tool": "stop"}):
+        hint = "An entry that does not count must not hide a later one that does."
+        case([stale, second], (None, [stale, second | {"status": "used"}]), hint)
+        case([stale, waits | {"id": "APR-2"}], ("APR-2", [stale, waits | {"id": "APR-2"}]), hint)
+    for arguments in ({"service": "sync", "region": "us"}, {"service": "sync", "region": "eu", "force": True}):
+        proposes([yes | {"arguments": arguments}], "The arguments must be equal in every name and every value.")
+    proposes([yes | {"tool": "stop"}, second | {"status": "used"}], "A new id counts every entry in the list.")
 
     def changed_afterwards() -> Any:
         approvals, arguments = list[Any](), {"services": ["sync"]}
@@ -101,11 +89,18 @@ def act_and_look(answer: Answer) -> None:
     def refused() -> str:
         raise PermissionError
 
-    def outcome() -> Any:
+    def outcome(act: Answer, look: Answer) -> Any:
         try:
-            return answer(refused, lambda: "down")
+            return answer(act, look)
         except PermissionError as error:
             return error
 
-    given, hint = "an act that raises PermissionError", "Catch only TimeoutError: a refusal is not an unknown outcome."
-    expect(given, outcome, "the same exception, not caught", hint, lambda got: isinstance(got, PermissionError))
+    def raised(got: Any) -> bool:
+        return isinstance(got, PermissionError)
+
+    wanted, hint = "the same exception, not caught", "Catch only TimeoutError: a refusal is not an unknown outcome."
+    expect("an act that raises PermissionError", lambda: outcome(refused, lambda: "down"), wanted, hint, raised)
+    hint = "Let other exceptions from the look through as well."
+    expect("a look that raises PermissionError", lambda: outcome(lambda: "restarted", refused), wanted, hint, raised)
+    hint = "An act that returns is done, whatever it returns."
+    expect("an act that returns None", lambda: answer(lambda: None, lambda: "down"), ("done", "down"), hint)
