@@ -18,4 +18,18 @@ WRONG = [
         "no params at all",
     ),
     ("disagreements", "except Exception", "except KeyError", "any kind"),
+    (
+        "to_result",
+        '("status", "result", "error") if key in event',
+        'event.keys() - {"run", "name", "proposal"}',
+        "new one",
+    ),
+    ("to_result", "if key in event", "if event.get(key) is not None", "may return None"),
+    ("to_result", 'not in ("ok", "awaiting_approval")', 'in ("permission_denied", "outcome_unknown")', "never seen"),
+    ("respond", '"id" not in message', '"id" not in message and "params" in message', "whatever its method"),
+    ("respond", 'message["method"] != "tools/call"', 'not message["method"].startswith("tools/")', "Only tools/call"),
+    ("respond", '"tools": listing', '"tools": listing[:1]', "every tool"),
+    ("disagreements", "set(statuses.values())", "{[*statuses.values()][0], statuses[label]}", "in the middle"),
+    ("disagreements", "> 1:", '> 1 or "crashed" in statuses.values():', "all crash"),
+    ("disagreements", "return found", 'return sorted(found, key=lambda row: row["tool"])', "calls' order"),
 ]

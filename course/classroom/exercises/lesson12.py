@@ -28,6 +28,12 @@ def to_result(answer: Answer) -> None:
     paused = {"status": "awaiting_approval", "error": "Not done."}
     proposal = {"proposal": {"approval": "APR-1", "reply": "May I?"}}
     case(paused | proposal, paused | {"approval": "APR-1"}, False, "A proposal is no error, and its id goes out.")
+    case(fine | {"shard": 7}, fine, False, "Pick the keys that may go out. A list of keys to remove misses a new one.")
+    nothing = {"status": "ok", "result": None}
+    case(nothing, nothing, False, "A tool may return None, and that is its result.")
+    for status in ("refused", "failed", "overheated"):
+        bad = {"status": status, "error": "No."}
+        case(bad, bad, True, "List the two good statuses, so that one you have never seen is an error.")
 
 
 @exercise("Deal with a missing id first. Then branch on the method, and read only `name` and `arguments` from params.")
@@ -68,6 +74,12 @@ def respond(answer: Answer) -> None:
     case(calling(name="wipe"), {"result": {"from": "wipe"}}, [("wipe", {})], "Leave unknown tools to the dispatcher.")
     claim = calling(name="status", arguments=x, _meta={"role": "sre"})
     case(claim, done, [("status", x)], "Pass on the name and the arguments, and nothing else.")
+    for method in ("tools/list", "notifications/initialized"):
+        case({"method": method}, None, [], "A notification gets no reply, whatever its method.")
+    other = calling(name="status") | {"method": "tools/delete"}
+    case(other, error(-32601), [], "Only tools/call runs a tool, whatever the params hold.")
+    listing.append({"name": "restart"})
+    case({"id": 4, "method": "tools/list"}, tools, [], "List every tool that you are given.")
 
 
 @exercise("For each call, fill a dict with every way's status. Keep it if its values are not all the same.")
@@ -99,3 +111,8 @@ def disagreements(answer: Answer) -> None:
     case({"a": fragile, "b": lax}, [read], [crashed], "A way can raise any kind of exception.")
     claim = [("read", {"role": "sre"})]
     case({"b": greedy, "a": strict}, claim, [row | {"tool": "read"}], "Give each way its own copy of the arguments.")
+    middle = {"a": strict, "b": lax, "c": strict}
+    case(middle, [write], [row | {"c": "denied"}], "Compare all the ways: the odd one may be in the middle.")
+    case({"a": fragile, "b": fragile}, [write], [], "Ways that all crash have the same status, so they agree.")
+    rows = [row | {"a": "crashed"}, crashed]
+    case({"a": fragile, "b": lax}, [write, read], rows, "Go on after a crash, and keep the rows in the calls' order.")
