@@ -4,6 +4,7 @@ import os
 import runpy
 import subprocess
 import sys
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -201,3 +202,11 @@ def test_the_approvers_of_one_job_cannot_decide_the_proposal_of_another(tmp_path
     with pytest.raises(CourseError, match="No proposal"):
         make(other).approve(proposal, "keeper")
     assert "restart_sync" in make(support_job()).approve(proposal, "sre").ran
+
+
+def test_an_approval_that_a_rule_refused_is_not_left_for_a_later_call(tmp_path):
+    make, text = partial(agent_class(tmp_path), Parts(tmp_path), home=tmp_path), "C-102: please restart our sync."
+    proposal = make(support_job()).run(text).approval
+    stricter = replace(support_job(), may_call=lambda name, *_: "No." if name == "restart_sync" else None)
+    assert "not_carried_out" in make(stricter).approve(proposal, "sre").reasons
+    assert "restart_sync" not in make(support_job()).run(text).ran
