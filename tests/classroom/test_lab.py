@@ -40,7 +40,8 @@ def test_the_copies_have_the_code_and_pictures_but_no_outputs(tmp_path, popen):
     assert main(["lab", "--no-open"]) == 0
     mine = tmp_path / "my-course"
     names = {path.relative_to(mine).as_posix() for path in mine.rglob("*") if path.is_file()}
-    assert names == {"00_start_here.ipynb", "01_next.ipynb", "pictures/map.png", lab.RECORD}
+    wiring = {f"my_agent/{name}.py" for name in ("__init__", "__main__", "agent", "door")}
+    assert names == {"00_start_here.ipynb", "01_next.ipynb", "pictures/map.png", lab.RECORD, *wiring}
     notebook = nbformat.read(mine / "01_next.ipynb", as_version=4)
     nbformat.validate(notebook)
     (cell,) = notebook.cells

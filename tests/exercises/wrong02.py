@@ -10,7 +10,7 @@ WRONG = [
     ("small_record", "row[field]", "row.pop(field)", "leave the rows alone"),
     ("small_record", '{"found": False}', "None", "no such row"),
     ("dispatch", " The tools are: {', '.join(tools)}.", "", "list the tools"),
-    ("dispatch", "{', '.join(tool.arguments.model_fields)}", "", "name every argument"),
+    ("dispatch", "{', '.join(tool.arguments.model_fields) or 'nothing'}", "", "name every argument"),
     ("dispatch", "dict(valid)", '__import__("json").loads(call.arguments)', "validator's values"),
     ("dispatch", "'.'.join(map(str, e['loc']))", "e['loc'][0]", "empty `loc`"),
     ("dispatch", "except Exception", "except ConnectionError", "raises KeyError"),
