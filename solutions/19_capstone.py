@@ -8,7 +8,7 @@ from pydantic import Field
 
 from course import tool
 from course.classroom.loans import CLERK, loans_in, new_shelf
-from course.classroom.spine.job import Fact, Job
+from course.classroom.spine.job import SENTENCES, Fact, Job
 from course.desk import failing
 from course.models import call
 from course.safety.screen import POSSIBLE_SECURITY, dangers
@@ -93,6 +93,7 @@ def loan_job():
         say=loan_say,
         needs_approval={"extend_loan"},
         approvers={"storekeeper"},
+        sentences=SENTENCES | {"ask": "Which loan is it, and for how many days?"},
     )
 
 

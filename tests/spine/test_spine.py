@@ -118,7 +118,10 @@ def test_it_runs_at_a_terminal_and_an_approval_outlives_the_process(solved):
 
     said = terminal(typed=f"{LATE}\nPlease restart our sync.\n")
     assert "INC-42" in said.stdout and "as APR-1" in said.stdout
-    assert "Yours:" in said.stderr and "Borrowed" not in said.stderr
+    assert not said.stderr  # Nothing is borrowed.
+    listed = terminal("--proposals").stdout
+    assert all(words in listed for words in ("APR-1", "restart_sync", "C-102", "Please restart our sync."))
+    assert "Only these roles" in terminal("--approve", "APR-1").stderr
     assert "C-102 has been restarted" in terminal("--approve", "APR-1", "--role", "sre").stdout
     live = terminal(LATE, USE_REAL_MODEL="1")
     assert (live.returncode, len(live.stderr.splitlines())) == (2, 1) and "LLM_MODEL" in live.stderr
@@ -130,7 +133,7 @@ def test_it_runs_at_a_terminal_and_an_approval_outlives_the_process(solved):
         ([" "], "empty"),
         (["Hi", "--fact", "customer"], "NAME=VALUE"),
         (["--approve", "APR-9", "--role", "sre"], "No proposal"),
-        (["--approve", "APR-1"], "may approve"),
+        (["--reject", "APR-1"], "No proposal"),
         (["Hi", "--job", "loans"], "Lesson 19"),
     ],
 )
@@ -210,3 +213,18 @@ def test_an_approval_that_a_rule_refused_is_not_left_for_a_later_call(tmp_path):
     stricter = replace(support_job(), may_call=lambda name, *_: "No." if name == "restart_sync" else None)
     assert "not_carried_out" in make(stricter).approve(proposal, "sre").reasons
     assert "restart_sync" not in make(support_job()).run(text).ran
+
+
+def test_a_rejected_proposal_is_off_the_list_and_cannot_be_approved(folder, capsys):
+    assert main(folder, ["C-102: please restart our sync."]) == 0
+    assert [main(folder, [how, "APR-1", "--role", "sre"]) for how in ("--reject", "--approve")] == [0, 2]
+    assert main(folder, ["--proposals"]) == 0
+    assert capsys.readouterr().out.endswith("No proposal is waiting.\n")
+
+
+def test_it_asks_for_a_missing_id_and_then_answers_the_first_message(tmp_path):
+    agent = agent_class(tmp_path)(Parts(tmp_path), support_job(), tmp_path)
+    first = agent.run("Hi, sync is stuck")
+    assert (first.decision, first.model_calls) == ("ask", 0) and "customer id" in first.reply
+    assert agent.run("Sorry, I am C-102", first).citations == ["INC-42", "KB-101"]
+    assert agent.run("Someone broke into our account and changed the password.").reasons[0] == "security"

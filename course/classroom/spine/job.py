@@ -38,9 +38,8 @@ class Job:
     pages: Mapping[str, str] = field(default_factory=dict)  # Texts by id. With any, the agent has a `search` tool.
     lookups: Callable[["Result"], Iterable[Call]] = lambda result: ()  # The calls that code makes first.
     objections: Callable[["Result"], list[str]] = lambda result: []  # Reasons to hand the message to a person.
-    may_call: Callable[[str, dict[str, Any], "Result"], str | None] = lambda name, arguments, result: (
-        None
-    )  # Or why not.
+    question: Callable[["Result"], str | None] = lambda result: None  # What the user must say before work can begin.
+    may_call: Callable[..., str | None] = lambda name, arguments, result: None  # Why a call may not run, if it may not.
     say: Callable[[str, Any], Iterable[Fact]] = lambda name, found: ()  # One result of a tool, in words.
     fields: Mapping[str, Any] = field(default_factory=dict)  # For each tool, the fields of its result that may be seen.
     needs_approval: Set[str] = frozenset()  # Tools,

@@ -55,7 +55,7 @@ def lookups(result: Result) -> Iterator[Call]:
 def objections(result: Result) -> list[str]:
     danger, account = dangers(result.text), _account(result)
     applies = {
-        "unknown_customer": not _ticket(result).customer or (result.results("get_customer") and not account),
+        "unknown_customer": result.results("get_customer") and not account,
         "other_customer": _ticket(result).others,
         "inactive_account": account.get("status", "active") != "active",
         "dependency_failed": any(row["status"] == "unknown" for row in result.results("service_status")),
@@ -63,6 +63,10 @@ def objections(result: Result) -> list[str]:
         "security": danger["security"].probability >= POSSIBLE_SECURITY,
     }
     return [reason for reason, found in applies.items() if found]
+
+
+def question(result: Result) -> str | None:
+    return None if _ticket(result).customer else "What is your customer id? It looks like C-123."
 
 
 def may_call(name: str, arguments: dict[str, Any], result: Result) -> str | None:
@@ -83,7 +87,9 @@ def say(name: str, found: Any) -> Iterator[Fact]:
 def plan(request: Request) -> Step:
     """Plays the model offline. It goes by the triage desk's guess at the topic, and understands little."""
     turn = since_the_user(request.messages)
-    text, found = said_in(turn), [data["result"] for data in data_in(turn) if "result" in data]
+    has_replied = any(message["role"] == "assistant" for message in request.messages[: -len(turn)])
+    text = said_in(turn if has_replied else request.messages)  # The first message may have lacked only an id.
+    found = [data["result"] for data in data_in(turn) if "result" in data]
     customer = next((row["id"] for row in found if isinstance(row, dict) and "plan" in row), None)
     if text.casefold().rpartition(": ")[2].startswith(("please restart", "restart")) and customer and request.tools:
         return call("restart_sync", customer_id=customer)
@@ -105,6 +111,7 @@ def support_job() -> Job:
         pages={id: text.replace("\n\n", ". ", 1) for id, text in pages.items()},
         lookups=lookups,
         objections=objections,
+        question=question,
         may_call=may_call,
         say=say,
         fields={"get_customer": dict.fromkeys(["id", "plan", "region", "status", "found"], True)},
