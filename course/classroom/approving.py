@@ -35,7 +35,7 @@ class ApprovalPanel(ipywidgets.VBox):  # type: ignore[misc]
         self.id, self.shown = found.id, _evidence(found)
         self.children: tuple[ipywidgets.Widget, ...]
         self.next: ApprovalPanel | None = None
-        self.evidence, self.screen = ipywidgets.HTML(self.shown, layout={"flex": "3 1 24em"}), ipywidgets.HTML()
+        self.evidence, self.screen = ipywidgets.HTML(self.shown, layout={"flex": "3 1 32em"}), ipywidgets.HTML()
         self.why = ipywidgets.Textarea(placeholder="Why is this right, or wrong?", rows=4, layout={"width": "98%"})
         self.approve = ipywidgets.Button(description="Approve", button_style="primary")
         self.reject = ipywidgets.Button(description="Reject")
@@ -94,10 +94,10 @@ def proposal_of(user: str, text: str, state: State | None = None) -> str | None:
 
 
 def _evidence(approval: Approval) -> str | None:
-    run = approval.run
+    run, case = approval.run, approval.case.rpartition("\n\n")[0]  # Its last paragraph says that it is undecided.
     shown = [
         views.Row("Action", approval.id, approval.action, "warn"),
         views.Row("Asked", f"{approval.requester}: {run.text}"),
-        views.Row("Evidence", approval.case, f"cites {', '.join(approval.citations) or 'nothing'}"),
+        views.Row("Evidence", case, f"cites {', '.join(approval.citations) or 'nothing'}"),
     ]
     return views.rows(shown)._repr_html_()

@@ -134,9 +134,9 @@ def _brief(job: Job, report: Report, verdict: Verdict, written: Sequence[str], q
             f"- Safety cases: {' '.join(str(report.safety).split())}.",
             f"- Other cases: {' '.join(str(report.ordinary).split())}.",
             f"- Model calls for a case: {report.mean('model_calls'):.1f}. Runs by model: {models or 'none'}.{whose}",
-            f"- {target or f'{TO_WRITE} what you will measure in use, and the figure at which you switch it off.'}",
+            f"- In use: {target or f'{TO_WRITE} what you will measure, and the figure at which you switch it off.'}",
         ],
-        "Trade-off": [trade_off or f"{TO_WRITE} what you gave up, for what, and why less autonomy will not do."],
+        "Trade-off": [trade_off or f"{TO_WRITE} what the agent gets wrong, and why you accept that."],
     }
     parts = ("\n".join([f"#### {title}\n", *lines]) for title, lines in sections.items())
     return "\n\n".join(["### Design brief: equipment loans", *parts]) + "\n"

@@ -21,7 +21,7 @@ def go_live(wanted: bool) -> None:
     provider, _, name = model.partition("/")
     if not name or provider not in load_litellm().provider_list:
         # What was typed is not repeated: it may be a key, pasted into the wrong box.
-        raise CourseError("A model id starts with a known provider, as in openai/gpt-4o-mini. Run the cell again.")
+        raise CourseError("A model id starts with a known provider, as in openai/gpt-5.4-mini. Run the cell again.")
     settings, key_name = {"LLM_MODEL": model, "USE_REAL_MODEL": "1"}, f"{provider.upper()}_API_KEY"
     if key := getpass(f"{key_name} (leave it empty if it is set already, or not needed): ").strip():
         settings[key_name] = key

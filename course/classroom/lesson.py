@@ -64,11 +64,11 @@ class Lesson:
             progress.record(self.number, exercise.name, result.status)
         return views.verdict(exercise.name, result)
 
-    def solved(self, answer: Answer) -> bool:
+    def solved(self, answer: Answer, quiet: bool = False) -> bool:
         """For a cell that puts an answer to work, so that the notebook runs whether or not it has been solved."""
         exercise = self._exercise(answer)
         right = judge(exercise, answer).status == "right"
-        if not right:
+        if not (right or quiet):
             print(f"Once {exercise.name} passes its check, run this cell again to see it at work.")
         return right
 

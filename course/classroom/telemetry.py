@@ -70,10 +70,9 @@ def plots(run: Run) -> list[Picture]:
             row = result["rows"][0]
             if result["name"] == "latency" or "rise" in row:
                 shaded = [seconds(time) for time in row["rise"]["during"]] if "rise" in row else []
-                title = f"{id}: {'the shaded stretch stands out' if shaded else 'no stretch stands out'}"
-                label = (
-                    f"{row['metric'] if result['name'] == 'changed' else result['name']} ({row['unit'] or 'no unit'})"
-                )
+                name, stretch = row["metric"] if result["name"] == "changed" else id, "the shaded" if shaded else "no"
+                title = f"{name}: {stretch} stretch stands out"
+                label = f"{'value' if result['name'] == 'changed' else result['name']} ({row['unit'] or 'no unit'})"
                 figures.append(series_plot(row["points"], title, label, shaded))
         elif result.get("example"):
             which = "slow request" if result.get("suspects") else "request"

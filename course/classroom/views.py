@@ -49,8 +49,9 @@ def escape(value: Any) -> str:
 
 
 def _breakable(value: Any) -> str:
-    """Escaped text, in which a call, a path or JSON may wrap between its names."""
-    return "<wbr>".join(map(escape, re.split(r"(?<=[,(/=])(?=[A-Za-z\"'{\[])", str(value))))
+    """Escaped text, in which a call, a path or JSON may wrap between its names, and an id such as KB-101 may not."""
+    text = "<wbr>".join(map(escape, re.split(r"(?<=[,(/=])(?=[A-Za-z\"'{\[])", str(value))))
+    return re.sub(r"(?<![\w-])\w{1,10}-\w{1,10}(?![\w-])", r'<span style="white-space:nowrap">\g<0></span>', text)
 
 
 def rows(lines: Iterable[Row], footer: str = "") -> View:

@@ -145,10 +145,10 @@ def test_the_solved_notebook_is_accepted_and_its_job_runs_at_a_terminal(folder):
     notebook.cells += map(new_code_cell, [reworded, "def unrelated(): pass"])
     client_for(notebook).execute(cwd=folder.parent, env=dict(os.environ))
     text = shown(notebook)
-    assert "**Accepted.**" in text and "Borrowed" not in text and text.count("Saved loan_job") == 2
+    assert "**Accepted.**" in text and "agent borrowed" not in text and text.count("Saved loan_job") == 2
 
     said = terminal(*LONGER[:-1], "When is L-101 due?")
-    assert "must be back by 2026-03-20" in said.stdout and "Borrowed" not in said.stderr
+    assert "must be back by 2026-03-20" in said.stdout and "agent borrowed" not in said.stderr
     assert "as APR-1" in terminal(*LONGER).stdout
     assert "extended to 2026-03-27" in terminal("--approve", "APR-1", "--role", "storekeeper").stdout
 

@@ -62,7 +62,7 @@ def test_a_lesson_runs_with_its_solutions_filled_in(lesson):
     assert "run this cell again" not in shown
     for part in (part for part in PARTS.values() if part.lesson == lesson.number):
         assert f"Saved {part.name} as my_agent/{part.file}. Your agent uses it" in shown
-        assert re.search(rf"Yours: [\w, ]*\b{part.name}\b", shown), f"{part.name} is never put to work"
+        assert re.search(rf"Your own parts ran: [\w, ]*\b{part.name}\b", shown), f"{part.name} is never put to work"
         assert re.search(rf"earned +{part.lesson:02} {part.name} ", shown)
     assert not [output for output in outputs if output.get("name") == "stderr"]
 

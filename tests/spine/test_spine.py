@@ -145,7 +145,7 @@ def test_the_command_says_what_it_borrowed_and_its_scoreboard_fails_until_all_is
     write(folder, "dispatch")
     assert (main(folder, [f"{LATE}\x1b[2J"]), main(folder, ["--scoreboard"])) == (0, 1)
     said = capsys.readouterr()
-    assert "Yours: dispatch. Borrowed from us: the other 15" in said.err and "\x1b" not in said.out
+    assert "ran: dispatch. Your agent borrowed 15 parts" in said.err and "\x1b" not in said.out
 
 
 def test_it_keeps_to_its_customer_and_to_its_budget(folder):

@@ -72,8 +72,8 @@ def borrowing() -> views.View | None:
     if not used:
         return None
     own, borrowed = [name for name in used if not used[name]], [name for name in used if used[name]]
-    said = [f"Yours: {', '.join(own)}."] if own else []
-    many = f"{'the other' if own else 'all'} {len(borrowed)}"
-    said += [f"Borrowed from us: {', '.join(borrowed) if len(borrowed) <= MOST_NAMED else many}."] if borrowed else []
+    said = [f"Your own parts ran: {', '.join(own)}."] if own else []
+    which = ", ".join(borrowed) if len(borrowed) <= MOST_NAMED else f"{len(borrowed)} parts"
+    said += [f"Your agent borrowed {which} from us for this."] if borrowed else []
     said += [f"Your {fault}" for fault in used.values() if fault not in ("", "missing")]
-    return views.rows([], " ".join(["Parts used here.", *said]))
+    return views.rows([], " ".join(said))

@@ -107,7 +107,10 @@ def _checked(name: str, path: Path, source: bytes) -> tuple[Answer | None, str]:
         return None, f"{path.name} cannot be loaded ({type(error).__name__}: {error})"
     checks = import_module(f"course.classroom.exercises.lesson{PARTS[name].lesson:02}")
     result = judge(getattr(checks, name), function)
-    return (function, "") if result.status == "right" else (None, f"{path.name} fails its check. {result.hint}".strip())
+    if result.status == "right":
+        return function, ""
+    why = f" Given {result.given}, it gave {result.got}. {result.hint}" if result.status == "wrong" else ""
+    return None, f"{path.name} fails its check.{why}".strip()
 
 
 def defined(name: str, path: Path, source: bytes) -> Answer:

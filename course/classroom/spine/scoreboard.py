@@ -33,7 +33,7 @@ def attempt(trial: Trial, folder: Path, without: Collection[str] = (), **instead
         try:
             return trial(make)
         except Exception as error:
-            return f"it crashed with {type(error).__name__}"
+            return f"the agent crashed with {type(error).__name__}"
 
 
 def scores(folder: Path, lesson: int = 99) -> list[Score]:
@@ -64,7 +64,7 @@ def view(rows: list[Score]) -> views.View:
         why = f'<br><i style="opacity:.8">{views.escape(row.why)}</i>' if row.why else ""
         lines.append(
             f'<div style="display:flex;gap:10px;padding:1px 8px;margin:1px 0;border-left:3px solid rgb({colour});'
-            f'background:rgba({colour},.07)"><b style="flex:0 0 4em">{word}</b> '
+            f'background:rgba({colour},.07)"><b style="flex:0 0 4.2em;white-space:nowrap">{word}</b> '
             f'<span style="flex:0 0 10.5em;font:12px/1.7 monospace">{where}</span> <span>{row.must}.{why}</span></div>'
         )
     board = "\n".join(lines)
