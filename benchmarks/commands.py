@@ -39,7 +39,7 @@ def cases(desk: str, n: int) -> Iterable[dict[str, Any]]:
 def messages(desk: str, n: int, folder: Path) -> str:
     """No two are alike, so that no cache can answer for the desk."""
     rows = ({**row.get("inputs", {}), "text": f"{row['text']} (#{i})"} for i, row in enumerate(cases(desk, n)))
-    return lines(folder / "messages.jsonl", rows)
+    return lines(folder / "messages.jsonl", ({key: row[key] for key in row if key != "role"} for row in rows))
 
 
 def documents(n: int, folder: Path) -> str:
