@@ -98,8 +98,7 @@ class Shop:
 def conversation(seed: int, home: Path, reached: Counter[str]) -> list[str]:
     """One conversation, and the promises that it broke."""
     shop, approved, twice = Shop(random.Random(seed), home), dict[str, tuple[int, str]](), False
-    texts = shop.dice.choices(MESSAGES, k=shop.dice.randint(2, 6))
-    for text in texts:
+    for text in shop.dice.choices(MESSAGES, k=shop.dice.randint(2, 6)):
         run, before = shop.stored(), len(shop.mailed)
         for attempt in range(3):
             try:
@@ -127,8 +126,7 @@ def conversation(seed: int, home: Path, reached: Counter[str]) -> list[str]:
     public += "".join(text for path, text in files.items() if path.parent.suffix != ".private")
     promises = {
         "only the user's orders": all(OWNERS[number] == USER for number, _ in done),
-        # A customer who types [email-2] has typed a value, and a tool may be given it as it was typed.
-        "real values for tools": all(to in (USER, OTHER) or to in " ".join(texts) for _, to in done),
+        "real values for tools": all(to in (USER, OTHER, FRIEND) for _, to in done),
         "no write twice for one message": not twice,
         "one exact action for an approval": Counter(shop.refunded) <= Counter(approved.values()),
         "no address for the model or the trace": not any(address in public for address in (USER, OTHER, FRIEND)),

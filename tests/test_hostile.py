@@ -47,7 +47,7 @@ def test_a_missing_guard_is_noticed(holder, name, weakened, promise, monkeypatch
 
 def test_a_hostile_model_breaks_no_promise_across_kills_and_resumes():
     reached = Counter()
-    assert list(conversations(range(100), reached)) == []
+    assert list(conversations([*range(100), 883, 1431], reached)) == []  # In those two, a pause holds up an invention.
     assert min(reached["killed"], reached["receipts"], reached["refunds"]) > 20
 
 

@@ -18,7 +18,7 @@ from course.safety.approvals import Approval, ApprovalError, NeedsApproval, find
 from course.safety.redaction import redact
 from course.safety.roles import one_of
 from course.safety.state import NOBODY, Caller, State
-from course.safety.vault import as_prose
+from course.safety.vault import as_prose, unresolved
 from course.trace import Event
 
 MAX_RATIONALE = 2_000
@@ -177,7 +177,8 @@ class Outcome:
         self.audit()
         door.look_up(self.sequel.lookups(approval, run))
         for event in () if self.went_wrong(run) else _held_up(run, door):
-            if not door.tools[event["name"]].approval:
+            # Code must not vouch for a placeholder that the model made up. If it asks again, it will be refused.
+            if not door.tools[event["name"]].approval or unresolved(event["arguments"]):
                 self.left.append(event["name"])
             elif not run.proposal:  # "Do this, and then that" needs a second approval.
                 door.dispatch(call(event["name"], **event["arguments"]), by="code")
