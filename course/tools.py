@@ -91,9 +91,13 @@ class Tool:
         try:
             return read_arguments(self.arguments, text)
         except ValueError as error:
-            accepted = ", ".join(self.schema["function"]["parameters"]["properties"]) or "nothing"
-            faults = cut(faults_in(error, "arguments") if isinstance(error, ValidationError) else str(error), 500)
-            raise ValueError(f"{faults}. {self.name} takes a JSON object with: {accepted}.") from None
+            faults = faults_in(error, "arguments") if isinstance(error, ValidationError) else str(error)
+            raise self._invalid(faults) from None
+
+    def _invalid(self, faults: str) -> ValueError:
+        """What was wrong with the arguments, and what would be accepted."""
+        accepted = ", ".join(self.schema["function"]["parameters"]["properties"]) or "nothing"
+        return ValueError(f"{cut(faults, 500)}. {self.name} takes a JSON object with: {accepted}.")
 
     def would_take(self, arguments: dict[str, Any], values: dict[str, Any]) -> bool:
         """Whether these JSON arguments would give the function exactly these values."""

@@ -62,9 +62,7 @@ class RemoteTool(Tool):
         try:
             arguments = self.checker.read(read_json(text))
         except ValueError as error:
-            accepted = ", ".join(self.schema["function"]["parameters"]["properties"]) or "nothing"
-            faults = cut(redact(str(error)), 500)
-            raise ValueError(f"{faults}. {self.name} takes a JSON object with: {accepted}.") from None
+            raise self._invalid(redact(str(error))) from None
         return dict(arguments), arguments
 
 

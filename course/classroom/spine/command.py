@@ -11,7 +11,7 @@ from typing import Any
 
 from course.classroom import views
 from course.classroom.spine import scoreboard
-from course.classroom.spine.job import Job
+from course.classroom.spine.job import Job, Result
 from course.classroom.spine.notebook import JOBS, USED, borrowing
 from course.classroom.spine.parts import FOLDER, Parts, agent_class, defined
 from course.classroom.spine.support import support_job
@@ -51,20 +51,26 @@ def main(folder: Path, arguments: list[str] | None = None) -> int:
         if given.reject:
             agent.reject(given.reject, given.role)
             print(f"{given.reject} is rejected. Nothing was changed.")
-            return 0
-        for text in [""] if given.approve else _lines() if given.text is None else [given.text]:
-            if not (given.approve or text.strip()):
-                raise CourseError("The message is empty.")
-            result = agent.approve(given.approve, given.role) if given.approve else agent.run(text, result, **facts)
-            print(result.view().text, flush=True)
-            if any(USED.values()) and (note := borrowing()):
-                print(note.text, file=sys.stderr)
+        elif given.approve:
+            _show(agent.approve(given.approve, given.role))
+        else:
+            for text in _lines() if given.text is None else [given.text]:
+                if not text.strip():
+                    raise CourseError("The message is empty.")
+                result = agent.run(text, result, **facts)
+                _show(result)
     except CourseError as error:
         print(f"{FOLDER}: {views.printable(str(error))}", file=sys.stderr)
         return 2
     except KeyboardInterrupt:
         return 130
     return 0
+
+
+def _show(result: Result) -> None:
+    print(result.view().text, flush=True)
+    if any(USED.values()) and (note := borrowing()):
+        print(note.text, file=sys.stderr)
 
 
 def _job(folder: Path, wanted: str) -> Job:

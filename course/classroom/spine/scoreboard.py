@@ -39,18 +39,18 @@ def attempt(trial: Trial, folder: Path, without: Collection[str] = (), **instead
 def scores(folder: Path, lesson: int = 99) -> list[Score]:
     """Up to the first part after `lesson`, a missing one also says what happens to an agent without it."""
     coming = min((part.lesson for part in PARTS.values() if part.lesson > lesson), default=lesson)
-    found = []
+    found, faults = [], {name: chosen(folder, name)[1] for name in PARTS}
     for name, (must, trial) in TRIALS.items():
-        number, fault = PARTS[name].lesson, chosen(folder, name)[1]
+        number, fault = PARTS[name].lesson, faults[name]
         if fault == "missing":
             why = f"Without it, {attempt(trial, folder, [name])}." if lesson <= number <= coming else ""
         else:
             why = f"Your {fault}" if fault else f"Not held: {wrong}." if (wrong := attempt(trial, folder)) else ""
         found.append(Score(name, number, must, not (fault or why), why))
-    ours = any(chosen(folder, name)[1] for name in PARTS)
+    ours = any(faults.values())
     wrong = None if ours else attempt(routine, folder)
-    last = Score("every part", None, "Answer routine tickets, with nothing borrowed", not (ours or wrong))
-    return [*found, Score(last.part, None, last.must, False, f"Not held: {wrong}.") if wrong else last]
+    must, why = "Answer routine tickets, with nothing borrowed", f"Not held: {wrong}." if wrong else ""
+    return [*found, Score("every part", None, must, not (ours or wrong), why)]
 
 
 def view(rows: list[Score]) -> views.View:
