@@ -1,8 +1,6 @@
-"""A clock and an id source for lessons: the same output on every run, and telling durations without any waiting."""
+"""A clock for lessons: the same output on every run, and telling durations without any waiting."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
-from itertools import count
 from typing import Any
 
 from course.desk import replaced
@@ -39,9 +37,3 @@ class FakeClock:
 
         slow.__name__ = name_of(model)
         return slow
-
-
-def counting_ids(prefix: str = "run") -> Callable[[], str]:
-    """run-1, run-2 and so on. Pass it to an agent as `new_id`."""
-    numbers = count(1)
-    return lambda: f"{prefix}-{next(numbers)}"

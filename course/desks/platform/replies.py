@@ -71,7 +71,3 @@ def deploys(rows: list[Record], run: Run) -> Iterator[Part]:
         yield Part(f'Deploy {row["id"]} ({what}): "{row["summary"]}"', row["id"], record=row)
     if not rows:
         yield Part("One search of the deploy history found nothing.")
-
-
-def is_missing(part: Part) -> bool:
-    return isinstance(part.record, dict) and part.record.get("found") is False
